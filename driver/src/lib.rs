@@ -1,0 +1,1 @@
+//! A MemorySSA-driven optimizer for LLVM 22 IR.

@@ -1,0 +1,1 @@
+//! LLVM 22 IR for memopt: data structures, text, verifier and control-flow analyses.

@@ -1,0 +1,1 @@
+//! The passes and pass manager of memopt.
