@@ -1,0 +1,47 @@
+# Runs each test's RUN lines against the optimizer under test:
+#
+#   lit [--param opt=PATH] DIRECTORY
+#
+# Without the parameter, the optimizer under test is target/release/opt.
+
+import atexit
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import lit.formats
+
+# lit runs this file with these two names already defined.
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+LLVM_BIN = Path(os.environ.get("LLVM_BIN", "/usr/lib/llvm-22/bin"))
+HERE = Path(__file__).resolve().parent
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
+
+opt = os.path.abspath(lit_config.params.get("opt", TARGET / "release/opt"))
+if not (os.path.isfile(opt) and os.access(opt, os.X_OK)):
+    lit_config.fatal(f"{opt} is not an executable file: run `cargo build --release`, or pass --param opt=PATH")
+
+config.name = "memopt"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".ll", ".c", ".cpp", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(HERE)
+
+# Temporary files (%t) and lit's timing data stay out of the source tree.
+config.test_exec_root = tempfile.mkdtemp(prefix="memopt-lit-")
+atexit.register(shutil.rmtree, config.test_exec_root, ignore_errors=True)
+
+# FileCheck, not, split-file, clang, llc and lli all come from here.
+config.environment["PATH"] = os.pathsep.join([str(LLVM_BIN), config.environment["PATH"]])
+
+# Only a free-standing `opt` is replaced, so neither `%llvm-opt`, `memcpyopt`
+# nor a file name such as `%t.opt` is touched.
+config.substitutions.append((r"(?<![^\s|;&(])opt(?!\S)", shlex.quote(opt)))
+config.substitutions.append(("%llvm-opt", shlex.quote(str(LLVM_BIN / "opt"))))
+
+# Tests that tests/differential has shrunk link with its run-time library.
+config.substitutions.append(("%{runtime}", shlex.quote(str(HERE.parent / "tests/difftest/runtime"))))
