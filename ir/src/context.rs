@@ -1,0 +1,140 @@
+//! The tables that all functions of a module share.
+
+use std::sync::Mutex;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use crate::interner::{Interner, entity};
+use crate::metadata::MetadataTables;
+use crate::types::TypeEntry;
+use crate::{
+    AttrList, AttrListData, AttrSet, AttrSetData, CallSig, CallSigData, Const, ConstData, ConstKind, DataLayout,
+    Global, GlobalData, Indices, Type,
+};
+
+entity!(
+    /// An interned string of bytes. LLVM's names and strings need not be UTF-8.
+    Symbol,
+    "symbol"
+);
+
+impl Symbol {
+    /// The empty string.
+    pub const EMPTY: Self = Self(0);
+}
+
+/// A module's types, constants, attributes, metadata and globals.
+///
+/// Entries are added through `&self`, from any thread, and never removed. What is there changes only through
+/// `&mut self`, between the stages that run in parallel.
+pub struct Context {
+    data_layout: DataLayout,
+    symbols: Interner<Symbol, Box<[u8]>>,
+    pub(crate) types: Interner<Type, TypeEntry>,
+    pub(crate) constants: Interner<Const, ConstData>,
+    pub(crate) attr_sets: Interner<AttrSet, AttrSetData>,
+    pub(crate) attr_lists: Interner<AttrList, AttrListData>,
+    pub(crate) metadata: MetadataTables,
+    call_sigs: Interner<CallSig, CallSigData>,
+    indices: Interner<Indices, Box<[u32]>>,
+    globals: boxcar::Vec<GlobalData>,
+    global_names: Mutex<FxHashMap<Symbol, Global>>,
+}
+
+impl Context {
+    /// An empty context for a target.
+    pub fn new(data_layout: DataLayout) -> Self {
+        let ctx = Self {
+            data_layout,
+            symbols: Interner::default(),
+            types: Interner::default(),
+            constants: Interner::default(),
+            attr_sets: Interner::default(),
+            attr_lists: Interner::default(),
+            metadata: MetadataTables::default(),
+            call_sigs: Interner::default(),
+            indices: Interner::default(),
+            globals: boxcar::Vec::new(),
+            global_names: Mutex::default(),
+        };
+        ctx.intern_fixed_types();
+        assert_eq!(ctx.intern_symbol(b""), Symbol::EMPTY);
+        assert_eq!([ctx.uint(Type::I1, 0), ctx.uint(Type::I1, 1)], [Const::FALSE, Const::TRUE]);
+        assert_eq!(ctx.intern_attrs(Vec::new()), AttrSet::EMPTY);
+        assert_eq!(ctx.intern_attr_list(AttrListData::default()), AttrList::EMPTY);
+        ctx
+    }
+
+    /// The target's data layout.
+    #[inline]
+    pub fn data_layout(&self) -> &DataLayout {
+        &self.data_layout
+    }
+
+    /// The symbol for these bytes.
+    pub fn intern_symbol(&self, bytes: &[u8]) -> Symbol {
+        self.symbols.intern_with(bytes, || bytes.into())
+    }
+
+    /// The bytes of `symbol`.
+    pub fn symbol(&self, symbol: Symbol) -> &[u8] {
+        self.symbols.get(symbol)
+    }
+
+    /// The index for this description of a call.
+    pub fn intern_call_sig(&self, sig: CallSigData) -> CallSig {
+        self.call_sigs.intern(sig)
+    }
+
+    /// The description that `sig` stands for.
+    #[inline]
+    pub fn call_sig(&self, sig: CallSig) -> &CallSigData {
+        self.call_sigs.get(sig)
+    }
+
+    /// The index for this path into an aggregate.
+    pub fn intern_indices(&self, path: &[u32]) -> Indices {
+        self.indices.intern_with(path, || path.into())
+    }
+
+    /// The path that `indices` stands for.
+    pub fn indices(&self, indices: Indices) -> &[u32] {
+        self.indices.get(indices)
+    }
+
+    /// The global called `name`, which `create` describes if the module has none yet.
+    ///
+    /// Globals that function passes add are printed after the others, sorted by name.
+    pub fn global_or_insert(&self, name: &[u8], create: impl FnOnce(Symbol) -> GlobalData) -> Global {
+        let name = self.intern_symbol(name);
+        let mut names = self.global_names.lock().expect("adding a global does not panic");
+        *names.entry(name).or_insert_with(|| Global::new(self.globals.push(create(name))))
+    }
+
+    /// The global called `name`.
+    pub fn find_global(&self, name: &[u8]) -> Option<Global> {
+        self.global_names.lock().expect("adding a global does not panic").get(&self.intern_symbol(name)).copied()
+    }
+
+    /// The description of `global`.
+    #[inline]
+    pub fn global(&self, global: Global) -> &GlobalData {
+        &self.globals[global.index()]
+    }
+
+    /// The description of `global`, to change it.
+    pub fn global_mut(&mut self, global: Global) -> &mut GlobalData {
+        self.globals.get_mut(global.index()).expect("a global belongs to its context")
+    }
+
+    /// Every global, in the order they were added.
+    pub fn globals(&self) -> impl Iterator<Item = Global> + use<> {
+        (0..self.globals.count()).map(Global::new)
+    }
+
+    /// The address of `global`, as a constant.
+    pub fn global_address(&self, global: Global) -> Const {
+        self.intern_const(self.pointer_type(self.global(global).address_space), ConstKind::Global(global))
+    }
+}
