@@ -1,0 +1,1 @@
+"""The differential tester. `command` is the entry point, and `generated`, `csmith` and `alias` are its three modes."""

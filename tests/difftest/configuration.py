@@ -1,0 +1,80 @@
+"""The ways in which `opt` is run: pass orders, alias chains and budgets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+# Each pass, and its weight in a random pipeline. A new pass needs only a line here.
+PASSES = {
+    "sroa": 3,
+    "mem2reg": 1,
+    "early-cse": 1,
+    "early-cse<memssa>": 2,
+    "gvn": 4,
+    "dse": 4,
+    "memcpyopt": 4,
+    "licm": 2,
+    "loop-mssa(licm)": 2,
+    "loop-simplify": 1,
+    "lcssa": 1,
+    "instsimplify": 1,
+    "dce": 1,
+    "adce": 1,
+    "simplifycfg": 1,
+    "default<O2>": 3,
+}
+MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")
+ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
+CHECK_LIMITS = (0, 1, 2, 5, 1000)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the command line leaves to chance."""
+
+    passes: tuple[str, ...]
+    fixed_pipeline: str | None
+
+
+@dataclass(frozen=True)
+class Configuration:
+    passes: tuple[str, ...]
+    alias_chain: tuple[str, ...] | None = None
+    check_limit: int | None = None
+
+    @staticmethod
+    def choose(random: Random, choices: Choices) -> "Configuration":
+        drawn = random.choices(choices.passes, [PASSES[name] for name in choices.passes], k=random.randint(1, 7))
+        passes = (choices.fixed_pipeline,) if choices.fixed_pipeline else tuple(map(at_module_level, drawn))
+        check_limit = random.choice(CHECK_LIMITS) if random.random() < 0.2 else None
+        return Configuration(passes, choose_alias_chain(random), check_limit)
+
+    def flags(self) -> list[str]:
+        flags = [f"-passes={','.join(self.passes)}", "-verify-each", "-verify-memoryssa"]
+        if self.alias_chain is not None:
+            flags.append(f"-aa-pipeline={','.join(self.alias_chain)}")
+        if self.check_limit is not None:
+            flags.append(f"-memssa-check-limit={self.check_limit}")
+        return flags
+
+    def simpler(self) -> Iterator["Configuration"]:
+        """Each configuration that has one thing less."""
+        if len(self.passes) > 1:
+            for index in reversed(range(len(self.passes))):
+                yield replace(self, passes=self.passes[:index] + self.passes[index + 1 :])
+        if self.alias_chain is not None:
+            yield replace(self, alias_chain=None)
+        if self.check_limit is not None:
+            yield replace(self, check_limit=None)
+
+
+def choose_alias_chain(random: Random) -> tuple[str, ...] | None:
+    """None stands for the default chain."""
+    if random.random() < 0.6:
+        return None
+    return tuple(random.sample(ALIAS_ANALYSES, random.randint(1, len(ALIAS_ANALYSES))))
+
+
+def at_module_level(name: str) -> str:
+    """The first pass of a pipeline sets the level of the others, so each states its own."""
+    return name if name.startswith(MODULE_PASS_PREFIXES) else f"function({name})"
