@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .model import I64, PTR, TYPES, Pointer, Type, Value, align_at
 from .tree import Statement
@@ -83,7 +83,7 @@ class Builder:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Operands made inside are forgotten at the end, where the values among them are observed."""
-        pools = (self.objects, self.pointers, self.values, self.indices)
+        pools: tuple[list[Any], ...] = (self.objects, self.pointers, self.values, self.indices)
         marks = [len(pool) for pool in pools]
         first_value = len(self.values)
         self.depth += 1

@@ -36,7 +36,8 @@ CALLEES = (
         f"store i64 -3, ptr %q, align 1; {SUM}; ret i64 %sum",
     ),
     (
-        f"i64 @read_unaliased(ptr {{captures(none)}} %q, ptr {{noalias {READ}}} %p) {{{LEAF} memory(argmem: readwrite)}}",
+        f"i64 @read_unaliased(ptr {{captures(none)}} %q, ptr {{noalias {READ}}} %p) "
+        f"{{{LEAF} memory(argmem: readwrite)}}",
         f"store i64 -5, ptr %q, align 1; {SUM}; ret i64 %sum",
     ),
     (
