@@ -127,6 +127,12 @@ impl MemoryEffects {
         Self((effects.0 as u16) << (2 * kind as u16))
     }
 
+    /// These effects, and also those on one kind of memory.
+    #[must_use]
+    pub const fn with(self, kind: MemoryKind, effects: ModRef) -> Self {
+        Self(self.0 | Self::only(kind, effects).0)
+    }
+
     /// The effects on one kind of memory.
     #[inline]
     pub fn on(self, kind: MemoryKind) -> ModRef {

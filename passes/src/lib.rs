@@ -1,1 +1,20 @@
-//! The passes and pass manager of memopt.
+//! The passes, and the manager that runs a pipeline of them over a module.
+//!
+//! A function pass is a plain function over a [`Unit`]. It reads no other function's body, so the manager runs each
+//! function through the whole pipeline on whichever thread is free, and the result does not depend on which.
+
+#![allow(dead_code, unused_imports, unused_macros)]
+
+mod manager;
+mod missed;
+mod pipeline;
+mod registry;
+mod report;
+mod unit;
+
+pub use manager::{Observer, Outcome, PassTime, RunError, RunOptions, run};
+pub use missed::Missed;
+pub use pipeline::{Pipeline, PipelineError, parse_alias_chain};
+pub use registry::{PassInfo, Switch, all_passes};
+pub use report::{Remark, RemarkKind, Report, Statistic};
+pub use unit::Unit;

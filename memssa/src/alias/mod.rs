@@ -1,0 +1,3 @@
+//! Alias analysis.
+pub(crate) mod scoped;
+pub(crate) mod tbaa;

@@ -1,0 +1,91 @@
+//! Type-based alias analysis: `!tbaa` tags with struct paths.
+//!
+//! A tag is a base type, an access type and an offset. Two accesses may alias if one's base type is reached from the
+//! other's by following the fields at its offset, at the same offset there; a scalar type's only field is its parent.
+//! Tags under different roots say nothing about each other.
+
+use memopt_ir::{Context, Md, Type};
+use smallvec::SmallVec;
+
+/// Deeper type descriptions, and cyclic ones, give no answer.
+const MAX_DEPTH: usize = 256;
+
+#[derive(Clone, Copy)]
+struct Tag {
+    base: Md,
+    access: Md,
+    offset: u64,
+    is_constant: bool,
+}
+
+fn number(ctx: &Context, operand: Option<Md>) -> Option<u64> {
+    ctx.as_u64(ctx.md_const(operand?)?)
+}
+
+/// Reads a tag. The experimental format with sizes, whose types do not start with a name, is not understood.
+fn read_tag(ctx: &Context, tag: Md) -> Option<Tag> {
+    let mut operands = ctx.md_tuple(tag)?;
+    let (base, access) = (operands.next()??, operands.next()??);
+    ctx.md_string(ctx.md_tuple(base)?.next()??)?;
+    let offset = number(ctx, operands.next()?)?;
+    Some(Tag {
+        base,
+        access,
+        offset,
+        is_constant: number(ctx, operands.next().flatten()).is_some_and(|flag| flag & 1 != 0),
+    })
+}
+
+/// The field of `ty` that holds `offset`, and the offset within it. A root has none.
+fn field_at(ctx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
+    let mut operands = ctx.md_tuple(ty)?.skip(1);
+    let mut found = None;
+    while let Some(Some(field)) = operands.next() {
+        let start = number(ctx, operands.next().flatten()).unwrap_or(0);
+        if start > offset {
+            break;
+        }
+        found = Some((field, offset - start));
+    }
+    found
+}
+
+fn path(ctx: &Context, ty: Md, offset: u64) -> impl Iterator<Item = (Md, u64)> {
+    std::iter::successors(Some((ty, offset)), |&(ty, offset)| field_at(ctx, ty, offset)).take(MAX_DEPTH)
+}
+
+/// The lowest scalar type above both, if they have the same root.
+fn common_type(ctx: &Context, a: Md, b: Md) -> Option<Md> {
+    let above_a: SmallVec<[Md; 8]> = path(ctx, a, 0).map(|(ty, _)| ty).collect();
+    path(ctx, b, 0).map(|(ty, _)| ty).find(|ty| above_a.contains(ty))
+}
+
+/// Whether the tags prove that two accesses do not overlap.
+pub(crate) fn are_disjoint(ctx: &Context, a: Md, b: Md) -> bool {
+    let (Some(a), Some(b)) = (read_tag(ctx, a), read_tag(ctx, b)) else { return false };
+    let Some(common) = common_type(ctx, a.access, b.access) else { return false };
+    let may_overlap = |outer: Tag, inner: Tag| {
+        if outer.base == outer.access && outer.access == common {
+            return Some(true);
+        }
+        let mut steps = 0;
+        let met = path(ctx, outer.base, outer.offset).inspect(|_| steps += 1).find(|&(ty, _)| ty == inner.base);
+        met.map(|(ty, offset)| offset == inner.offset || ty == outer.access || inner.base == inner.access)
+            .or((steps == MAX_DEPTH).then_some(true))
+    };
+    may_overlap(a, b).or_else(|| may_overlap(b, a)) != Some(true)
+}
+
+/// Whether the tag says that the memory is never written.
+pub(crate) fn is_constant(ctx: &Context, tag: Md) -> bool {
+    ctx.md_tuple(tag).is_some_and(|operands| operands.len() == 4)
+        && read_tag(ctx, tag).is_some_and(|tag| tag.is_constant)
+}
+
+/// A tag that aliases whatever either of two does.
+pub(crate) fn generalize(ctx: &Context, a: Md, b: Md) -> Option<Md> {
+    let common = common_type(ctx, read_tag(ctx, a)?.access, read_tag(ctx, b)?.access)?;
+    // A root is no access type.
+    field_at(ctx, common, 0)?;
+    Some(ctx.intern_md_tuple(&[Some(common), Some(common), Some(ctx.intern_md_const(ctx.uint(Type::I64, 0)))]))
+}

@@ -1,0 +1,78 @@
+//! Calls that allocate and free memory.
+
+use memopt_ir::{AllocKind, Attr, AttrKind, Call, Inst, Value};
+
+use super::Effects;
+use super::library::Role;
+
+/// What new memory holds.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum InitialBytes {
+    /// `undef`.
+    Uninitialized,
+    /// Zeros.
+    Zero,
+    /// Something else.
+    Unknown,
+}
+
+/// A call that returns new memory, and that may be left out if the memory is not needed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Allocation {
+    /// What the memory holds at first.
+    pub initial: InitialBytes,
+    /// Its size in bytes is the product of these, if it is known.
+    pub size: Option<(Value, Option<Value>)>,
+}
+
+fn alloc_kind(call: &Call) -> AllocKind {
+    match call.function_attrs().iter().find_map(|set| set.get(AttrKind::AllocKind)) {
+        Some(Attr::AllocKind(kind)) => *kind,
+        _ => AllocKind::NONE,
+    }
+}
+
+impl Effects<'_> {
+    /// The allocation that `inst` makes.
+    pub fn allocation(&self, inst: Inst) -> Option<Allocation> {
+        let call = self.func.as_call(self.ctx, inst)?;
+        match self.library_function(&call).map(|known| known.role) {
+            Some(Role::Allocate(size)) => {
+                return Some(Allocation { initial: InitialBytes::Uninitialized, size: Some((call.args[size], None)) });
+            }
+            Some(Role::AllocateZeroed) => {
+                return Some(Allocation {
+                    initial: InitialBytes::Zero,
+                    size: Some((call.args[0], Some(call.args[1]))),
+                });
+            }
+            _ => {}
+        }
+        let kind = Some(alloc_kind(&call)).filter(|kind| kind.contains(AllocKind::ALLOC))?;
+        let initial = if kind.contains(AllocKind::UNINITIALIZED) {
+            InitialBytes::Uninitialized
+        } else if kind.contains(AllocKind::ZEROED) {
+            InitialBytes::Zero
+        } else {
+            InitialBytes::Unknown
+        };
+        let size = match call.function_attrs().iter().find_map(|set| set.get(AttrKind::AllocSize)) {
+            Some(&Attr::AllocSize(size, count)) => {
+                Some((call.args[size as usize], count.map(|at| call.args[at as usize])))
+            }
+            _ => None,
+        };
+        Some(Allocation { initial, size })
+    }
+
+    /// The pointer that `inst` frees.
+    pub fn freed_pointer(&self, inst: Inst) -> Option<Value> {
+        let call = self.func.as_call(self.ctx, inst)?;
+        if self.library_function(&call).is_some_and(|known| known.role == Role::Free) {
+            return Some(call.args[0]);
+        }
+        let frees = alloc_kind(&call).contains(AllocKind::FREE);
+        frees.then(|| call.find_arg(AttrKind::AllocatedPointer)).flatten().map(|position| call.args[position])
+    }
+}

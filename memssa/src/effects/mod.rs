@@ -1,0 +1,250 @@
+//! What an instruction may do: read, write, unwind, not return, return twice, synchronize.
+//!
+//! This is the only place that reads attributes to answer that. A call of which nothing is known does everything.
+
+mod allocation;
+pub(crate) mod library;
+mod speculation;
+
+use memopt_ir::{
+    Access, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind,
+    ModRef, Op, Ordering,
+};
+
+pub use self::allocation::{Allocation, InitialBytes};
+use self::library::LibraryFunction;
+use crate::ModuleFacts;
+
+/// What one instruction may do.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub struct Behavior {
+    /// Its effects on memory. What a load or store touches counts as argument memory.
+    pub memory: MemoryEffects,
+    /// Whether it may unwind out of the function, along no edge of the graph.
+    pub may_unwind: bool,
+    /// Whether it may run for ever, or end the program.
+    pub may_not_return: bool,
+    /// Whether it must keep its place among others of its kind: it is volatile, or atomic and ordered.
+    pub is_ordered: bool,
+}
+
+impl Behavior {
+    /// Whether the next instruction, or a successor block, is certain to run after it.
+    #[inline]
+    pub fn always_continues(self) -> bool {
+        !self.may_unwind && !self.may_not_return
+    }
+
+    /// Whether it matters that the instruction runs, even if its result is unused.
+    #[inline]
+    pub fn has_side_effects(self) -> bool {
+        self.memory.intersects(MemoryEffects::WRITE) || self.is_ordered || !self.always_continues()
+    }
+
+    fn of_access(access: Access, effects: ModRef) -> Self {
+        let memory = if access.ordering > Ordering::Monotonic {
+            // Another thread may touch anything that it can reach, on the far side of the synchronization.
+            MemoryEffects::ANY
+        } else if access.volatile {
+            MemoryEffects::only(MemoryKind::Argument, ModRef::BOTH).with(MemoryKind::Inaccessible, ModRef::BOTH)
+        } else {
+            MemoryEffects::only(MemoryKind::Argument, if access.is_unordered() { effects } else { ModRef::BOTH })
+        };
+        let may_not_return = access.volatile && effects.may_write();
+        Self { memory, may_unwind: false, may_not_return, is_ordered: !access.is_unordered() }
+    }
+}
+
+/// The effects model, for the instructions of one function.
+#[derive(Clone, Copy)]
+pub struct Effects<'a> {
+    /// The module's tables.
+    pub ctx: &'a Context,
+    /// The function.
+    pub func: &'a Function,
+    /// What is known of the module.
+    pub facts: &'a ModuleFacts,
+}
+
+impl<'a> Effects<'a> {
+    /// What `inst` may do.
+    #[inline]
+    pub fn behavior(&self, inst: Inst) -> Behavior {
+        let anything = Behavior { memory: MemoryEffects::ANY, ..Behavior::default() };
+        match self.func.op(inst) {
+            Op::Load(access) => Behavior::of_access(access, ModRef::REF),
+            Op::Store(access) => Behavior::of_access(access, ModRef::MOD),
+            Op::AtomicRmw(_, access) => Behavior::of_access(access, ModRef::BOTH),
+            Op::CmpXchg { access, failure, .. } => {
+                Behavior::of_access(Access { ordering: access.ordering.max(failure), ..access }, ModRef::BOTH)
+            }
+            Op::Fence(..) => Behavior { is_ordered: true, ..anything },
+            // The personality routine runs the program's filters and destroys its exception objects.
+            Op::VaArg | Op::CatchPad | Op::CatchRet => anything,
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_behavior(&self.call(inst)),
+            _ => Behavior::default(),
+        }
+    }
+
+    pub(crate) fn call(&self, inst: Inst) -> Call<'a> {
+        self.func.as_call(self.ctx, inst).expect("the instruction is a call")
+    }
+
+    fn call_behavior(&self, call: &Call) -> Behavior {
+        let on_arguments =
+            |effects| Behavior { memory: MemoryEffects::only(MemoryKind::Argument, effects), ..Behavior::default() };
+        match call.intrinsic {
+            // These claim effects only so that they are kept; see `is_removable`.
+            Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl | Intrinsic::PseudoProbe) => {
+                return Behavior::default();
+            }
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => return on_arguments(ModRef::MOD),
+            Some(_) if let Some(transfer) = self.func.as_mem_intrinsic(self.ctx, call.inst) => {
+                let access = Access { volatile: transfer.volatile, ..Access::plain(memopt_ir::Align::ONE) };
+                let is_memset = matches!(transfer.source, memopt_ir::MemSource::Byte(_));
+                return Behavior::of_access(access, if is_memset { ModRef::MOD } else { ModRef::BOTH });
+            }
+            _ => {}
+        }
+
+        let [at_call, declared] = call.function_attrs();
+        let has = |kind| at_call.has(kind) || declared.has(kind);
+        let known = self.library_function(call).and_then(|function| function.effects);
+        let mut memory =
+            at_call.memory() & (declared.memory() & known.unwrap_or(MemoryEffects::ANY) | self.bundle_effects(call));
+        // The caller copies a `byval` argument, whatever the callee does.
+        if !memory.on(MemoryKind::Argument).may_read() && call.find_arg(AttrKind::ByVal).is_some() {
+            memory |= MemoryEffects::only(MemoryKind::Argument, ModRef::REF);
+        }
+        let mut is_ordered = false;
+        if let Some(memopt_ir::ConstKind::InlineAsm(asm)) = self.ctx.const_kind(call.callee) {
+            is_ordered = asm.side_effect;
+        }
+        if has(AttrKind::ReturnsTwice) {
+            memory = MemoryEffects::ANY;
+        }
+        // A function that must make progress, and can make none by writing, returns.
+        let returns =
+            has(AttrKind::WillReturn) || has(AttrKind::MustProgress) && !memory.intersects(MemoryEffects::WRITE);
+        let is_invoke = matches!(self.func.op(call.inst), Op::Invoke(_));
+        Behavior {
+            memory,
+            may_unwind: !(is_invoke || has(AttrKind::NoUnwind) || known.is_some()),
+            may_not_return: !(returns || known.is_some()) || has(AttrKind::NoReturn),
+            is_ordered,
+        }
+    }
+
+    fn bundle_effects(&self, call: &Call) -> MemoryEffects {
+        call.sig.bundles.iter().fold(MemoryEffects::NONE, |effects, &(tag, _)| match self.ctx.symbol(tag) {
+            b"ptrauth" | b"kcfi" | b"convergencectrl" => effects,
+            b"deopt" | b"funclet" => effects | MemoryEffects::READ,
+            _ => MemoryEffects::ANY,
+        })
+    }
+
+    /// The library function that `call` is allowed to be taken for.
+    #[inline]
+    fn library_function(&self, call: &Call) -> Option<&'static LibraryFunction> {
+        let target = call.target?;
+        let function = self.facts.library_function(target)?;
+        let name = self.ctx.symbol(self.ctx.global(target).name);
+        let is_opaque = call.has(AttrKind::NoBuiltin) && !call.has(AttrKind::Builtin)
+            || call.has(AttrKind::StrictFP)
+            || !self.allows_builtin(name);
+        (!is_opaque).then_some(function)
+    }
+
+    /// Whether this function may rely on, and so also gain a call of, the library function `name`.
+    pub fn allows_builtin(&self, name: &[u8]) -> bool {
+        !self.func.attrs(self.ctx).strings().any(|(key, _)| {
+            let key = self.ctx.symbol(key);
+            key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name)
+        })
+    }
+
+    /// What a call may do through one pointer argument, given what it may do to argument memory as a whole.
+    pub fn arg_effects(&self, call: &Call, position: usize, overall: ModRef) -> ModRef {
+        let sets = call.arg_attrs(position);
+        let has = |kind| sets.iter().any(|set| set.has(kind));
+        if has(AttrKind::ByVal) {
+            return ModRef::REF;
+        }
+        let mut effects =
+            overall & self.library_function(call).map_or(ModRef::BOTH, |known| known.arg_effects(position));
+        for (kind, left) in
+            [(AttrKind::ReadNone, ModRef::NONE), (AttrKind::ReadOnly, ModRef::REF), (AttrKind::WriteOnly, ModRef::MOD)]
+        {
+            if has(kind) {
+                effects &= left;
+            }
+        }
+        effects
+    }
+
+    /// What a call may capture of one pointer argument.
+    pub fn arg_captures(&self, call: &Call, position: usize) -> CaptureInfo {
+        if call.arg_has(position, AttrKind::ByVal) {
+            return CaptureInfo::NONE;
+        }
+        let mut info = call.arg_captures(position);
+        if let Some(known) = self.library_function(call) {
+            info = info & known.arg_captures(position);
+        }
+        if call.arg_has(position, AttrKind::Returned) {
+            info.by_return = Captures::ALL;
+        }
+        info
+    }
+
+    /// Whether erasing `inst` changes nothing if its result is unused.
+    #[inline]
+    pub fn is_removable(&self, inst: Inst) -> bool {
+        match self.func.op(inst) {
+            Op::Call(_) => self.is_removable_call(&self.call(inst)),
+            Op::Load(access) => access.is_unordered(),
+            op => op.is_arithmetic() || matches!(op, Op::Phi | Op::Alloca { .. }),
+        }
+    }
+
+    fn is_removable_call(&self, call: &Call) -> bool {
+        match call.intrinsic {
+            Some(Intrinsic::Assume) => call.sig.bundles.is_empty() && call.args[0] == memopt_ir::Const::TRUE.into(),
+            Some(Intrinsic::NoAliasScopeDecl | Intrinsic::PseudoProbe) => false,
+            Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => self.ctx.is_undef_or_poison(call.args[0]),
+            _ if call.sig.tail == Some(memopt_ir::TailKind::MustTail) => false,
+            _ => !self.call_behavior(call).has_side_effects() || self.allocation(call.inst).is_some(),
+        }
+    }
+
+    /// Whether `inst` is unused and can be erased.
+    #[inline]
+    pub fn is_dead(&self, inst: Inst) -> bool {
+        !self.func.is_used(inst) && self.is_removable(inst)
+    }
+
+    /// Whether two runs of a call with equal operands and equal memory give one result, so that one run may stand for
+    /// the other wherever it is placed.
+    pub fn is_repeatable_call(&self, inst: Inst) -> bool {
+        let Op::Call(_) = self.func.op(inst) else { return false };
+        let call = self.call(inst);
+        let behavior = self.call_behavior(&call);
+        // A convergent call depends on which threads reach it. A coroutine may resume on another thread, where even
+        // a call that reads no memory, such as `llvm.threadlocal.address`, gives another result.
+        let is_pinned =
+            [AttrKind::Convergent, AttrKind::StrictFP, AttrKind::NoMerge].iter().any(|&kind| call.has(kind))
+                || call.sig.tail == Some(memopt_ir::TailKind::MustTail)
+                || !call.sig.bundles.is_empty()
+                || call.result_has(AttrKind::NoAlias)
+                || self.is_unsplit_coroutine();
+        let has_result = !matches!(self.func.inst_type(inst), memopt_ir::Type::VOID | memopt_ir::Type::TOKEN);
+        has_result && !is_pinned && !behavior.is_ordered && !behavior.memory.intersects(MemoryEffects::WRITE)
+    }
+
+    /// Whether the function may suspend, after which its frame can be gone or on another thread.
+    pub fn is_unsplit_coroutine(&self) -> bool {
+        self.func.attrs(self.ctx).has(AttrKind::PresplitCoroutine)
+    }
+}

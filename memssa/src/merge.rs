@@ -1,0 +1,106 @@
+//! What an instruction may still promise once it stands for another, or runs where it did not.
+//!
+//! Flags, metadata and attributes hold only where the instruction ran. Every pass that merges or hoists comes here.
+
+use memopt_ir::{Attr, AttrKind, AttrListData, AttrSet, Context, Function, Inst, Md, MdKind, Op};
+use smallvec::SmallVec;
+
+use crate::alias::{scoped, tbaa};
+
+/// Weakens `kept` so that its result can replace that of `gone`, which computes the same and which `kept` precedes.
+///
+/// ```llvm
+/// %kept = add nsw i32 %x, 1   ; poison on overflow, which did no harm while it was unused
+/// %gone = add i32 %x, 1
+/// ```
+pub fn weaken_to_replace(ctx: &Context, func: &mut Function, kept: Inst, gone: Inst) {
+    func.set_flags(kept, func.flags(kept) & func.flags(gone));
+    if func.attachments(kept) != func.attachments(gone) || func.inst_type(kept) != func.inst_type(gone) {
+        weaken_result_metadata(
+            ctx,
+            func,
+            kept,
+            Some(gone).filter(|&gone| func.inst_type(kept) == func.inst_type(gone)),
+        );
+    }
+    if let (Op::Call(ours), Op::Call(theirs)) = (func.op(kept), func.op(gone))
+        && ours != theirs
+    {
+        let other = ctx.attr_list(ctx.call_sig(theirs).attrs);
+        let shared = |ours: AttrSet, theirs: AttrSet| {
+            ctx.filter_attrs(ours, |attr| !may_give_poison(attr) || ctx.attrs(theirs).attrs().contains(attr))
+        };
+        func.edit_call_attrs(ctx, kept, |list| {
+            list.result = shared(list.result, other.result);
+            for (position, param) in list.params.iter_mut().enumerate() {
+                *param = shared(*param, other.param(position));
+            }
+        });
+    }
+}
+
+/// Drops the metadata that makes the result of `kept` poison, unless `like` has the same.
+pub fn weaken_result_metadata(ctx: &Context, func: &mut Function, kept: Inst, like: Option<Inst>) {
+    // With `!noundef` a broken promise is undefined behaviour at `kept`, so the promises hold wherever it has run.
+    let is_certain = func.metadata(ctx, kept, MdKind::NOUNDEF).is_some();
+    for kind in [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH] {
+        let differs = || func.metadata(ctx, kept, kind) != like.and_then(|like| func.metadata(ctx, like, kind));
+        if (!is_certain || kind == MdKind::FPMATH) && differs() {
+            func.set_metadata(ctx, kept, kind, None);
+        }
+    }
+}
+
+/// Weakens the metadata of `kept`, an access that now also does the work of `other`, to what holds for both.
+pub fn merge_access_metadata(ctx: &Context, func: &mut Function, kept: Inst, other: Inst) {
+    if func.attachments(kept) == func.attachments(other) {
+        return;
+    }
+    let merged = ctx.attachments(func.attachments(kept)).iter().filter_map(|&(kind, ours)| {
+        let theirs = func.metadata(ctx, other, kind);
+        let node = match kind {
+            _ if theirs == Some(ours) || kind == MdKind::DI_ASSIGN_ID => ours,
+            MdKind::TBAA => tbaa::generalize(ctx, ours, theirs?)?,
+            MdKind::ALIAS_SCOPE => scoped::generalize_scopes(ctx, ours, theirs?)?,
+            MdKind::NOALIAS => scoped::intersect(ctx, ours, theirs?)?,
+            _ => return None,
+        };
+        Some((kind, node))
+    });
+    let merged: SmallVec<[(MdKind, Md); 4]> = merged.collect();
+    func.set_attachments(kept, ctx.intern_attachments(&merged));
+}
+
+/// Drops what would be undefined behaviour if `inst` ran on a path where it did not before. What only makes its result
+/// poison can stay, since nothing new uses the result.
+pub fn weaken_to_speculate(ctx: &Context, func: &mut Function, inst: Inst) {
+    use MdKind as K;
+    func.retain_metadata(ctx, inst, |kind| {
+        matches!(kind, K::RANGE | K::NONNULL | K::ALIGN | K::FPMATH | K::ANNOTATION)
+    });
+    if func.op(inst).call_sig().is_some() {
+        let is_harmless = |attr: &Attr| {
+            !matches!(
+                attr.kind(),
+                Some(AttrKind::NoUndef | AttrKind::Dereferenceable | AttrKind::DereferenceableOrNull)
+            )
+        };
+        func.edit_call_attrs(ctx, inst, |AttrListData { result, params, .. }| {
+            for set in params.iter_mut().chain([result]) {
+                *set = ctx.filter_attrs(*set, is_harmless);
+            }
+        });
+    }
+}
+
+/// Drops the tags that tell alias analysis what `inst` does not touch.
+pub fn drop_alias_tags(ctx: &Context, func: &mut Function, inst: Inst) {
+    use MdKind as K;
+    func.retain_metadata(ctx, inst, |kind| {
+        !matches!(kind, K::TBAA | K::TBAA_STRUCT | K::ALIAS_SCOPE | K::NOALIAS | K::INVARIANT_LOAD | K::INVARIANT_GROUP)
+    });
+}
+
+fn may_give_poison(attr: &Attr) -> bool {
+    matches!(attr.kind(), Some(AttrKind::NonNull | AttrKind::Alignment | AttrKind::Range | AttrKind::NoFPClass))
+}

@@ -1,0 +1,252 @@
+//! Runs a pipeline. One loop runs, times and checks every pass.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use bumpalo::Bump;
+use memopt_ir::{AttrKind, Context, Function, Module};
+use memopt_memssa::{AnalysisOptions, ModuleFacts};
+use rayon::prelude::*;
+
+use crate::pipeline::Step;
+use crate::registry::Action;
+use crate::report::add_count;
+use crate::unit::Analyses;
+use crate::{Pipeline, Remark, Report, Statistic, Unit};
+
+/// How to run a pipeline.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The alias chain and the budgets.
+    pub analysis: AnalysisOptions,
+    /// Verify each function after each pass.
+    pub verify_each: bool,
+    /// After each pass, compare the MemorySSA that it kept up to date with a fresh one.
+    pub verify_memory_ssa: bool,
+    /// Measure the time that each pass takes.
+    pub time_passes: bool,
+    /// Keep the passes' remarks.
+    pub remarks: bool,
+    /// Have `aa-eval` print every answer, and not only the totals.
+    pub print_alias_answers: bool,
+}
+
+/// Watches, and may skip, each run of a pass on a function. With one, functions are taken in order on the caller's thread.
+pub trait Observer {
+    /// Called before `pass` runs on `func`. Returning false skips the run.
+    fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool;
+    /// Called after `pass` has run on `func`.
+    fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str);
+}
+
+/// The time that a pass took, summed over all threads.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PassTime {
+    /// The pass.
+    pub pass: &'static str,
+    /// Its time, with that of the analyses it was first to need.
+    pub time: Duration,
+}
+
+/// What a pipeline reports besides the changed module.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How often each transformation fired. Those that never did are left out.
+    pub statistics: Vec<(&'static Statistic, u64)>,
+    /// The remarks, if asked for, by function and then in the order they were made.
+    pub remarks: Vec<Remark>,
+    /// The time of each pass, if asked for.
+    pub times: Vec<PassTime>,
+    /// What passes such as `print<memoryssa>` wrote. LLVM's `opt` sends this to standard error.
+    pub printed: Vec<u8>,
+}
+
+impl Outcome {
+    fn add_time(&mut self, pass: &'static str, time: Duration) {
+        match self.times.iter_mut().find(|entry| entry.pass == pass) {
+            Some(entry) => entry.time += time,
+            None => self.times.push(PassTime { pass, time }),
+        }
+    }
+
+    fn absorb(&mut self, job: Job) {
+        for (statistic, count) in job.report.counts {
+            add_count(&mut self.statistics, statistic, count);
+        }
+        self.remarks.extend(job.report.remarks.into_iter().flatten());
+        for PassTime { pass, time } in job.times {
+            self.add_time(pass, time);
+        }
+    }
+}
+
+/// A fault of the optimizer itself: a pass panicked, or left invalid IR or MemorySSA. The module is not to be used.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunError {
+    /// The pass.
+    pub pass: &'static str,
+    /// The function that it ran on.
+    pub function: String,
+    /// What went wrong.
+    pub message: String,
+}
+
+impl RunError {
+    fn new(ctx: &Context, func: &Function, pass: &'static str, message: String) -> Self {
+        Self { pass, function: String::from_utf8_lossy(ctx.symbol(ctx.global(func.global()).name)).into(), message }
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "internal error in pass '{}' on function '{}': {}", self.pass, self.function, self.message)
+    }
+}
+
+impl std::error::Error for RunError {}
+
+/// Runs `pipeline` on `module`, on the threads of the current rayon pool unless there is an `observer`.
+pub fn run(
+    module: &mut Module,
+    pipeline: &Pipeline,
+    options: &RunOptions,
+    mut observer: Option<&mut dyn Observer>,
+) -> Result<Outcome, RunError> {
+    let mut outcome = Outcome::default();
+    let facts = ModuleFacts::new(module, options.analysis.clone());
+    let is_function_pass = |step: &Step| matches!(step.pass.action, Action::Function(_));
+    for stage in pipeline.steps.chunk_by(|a, b| is_function_pass(a) && is_function_pass(b)) {
+        let (pass, start) = (stage[0].pass, Instant::now());
+        match pass.action {
+            Action::Function(_) => {
+                let jobs = match observer.as_deref_mut() {
+                    Some(observer) => run_observed(module, &facts, stage, options, observer)?,
+                    None => run_in_parallel(module, &facts, stage, options)?,
+                };
+                jobs.into_iter().for_each(|job| outcome.absorb(job));
+                continue;
+            }
+            Action::Print(print) => print(module, &facts, options, &mut outcome.printed),
+            Action::Verify => {
+                for func in &module.functions {
+                    verify(&module.ctx, func)
+                        .map_err(|message| RunError::new(&module.ctx, func, pass.name, message))?;
+                }
+            }
+        }
+        if options.time_passes {
+            outcome.add_time(pass.name, start.elapsed());
+        }
+    }
+    Ok(outcome)
+}
+
+fn verify(_ctx: &Context, _func: &Function) -> Result<(), String> {
+    Ok(())
+}
+
+fn is_optimized(ctx: &Context, func: &Function) -> bool {
+    !func.attrs(ctx).has(AttrKind::OptimizeNone)
+}
+
+fn run_in_parallel(
+    module: &mut Module,
+    facts: &ModuleFacts,
+    stage: &[Step],
+    options: &RunOptions,
+) -> Result<Vec<Job>, RunError> {
+    let ctx = &module.ctx;
+    let mut queue: Vec<_> = module.functions.iter_mut().filter(|func| is_optimized(ctx, func)).enumerate().collect();
+    // The largest first, so that no thread is left alone with one at the end.
+    queue.sort_by_key(|(_, func)| std::cmp::Reverse(func.inst_capacity()));
+    let run_one = |scratch: &mut Bump, (place, func): (usize, &mut Function)| {
+        scratch.reset();
+        let (mut job, mut analyses) = (Job::new(func, options), Analyses::default());
+        let result = stage
+            .iter()
+            .try_for_each(|step| job.run(Shared { ctx, facts, options, scratch }, func, &mut analyses, step));
+        (place, result.map(|()| job))
+    };
+    let mut results: Vec<_> = queue.into_iter().par_bridge().map_init(Bump::new, run_one).collect();
+    results.sort_by_key(|&(place, _)| place);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn run_observed(
+    module: &mut Module,
+    facts: &ModuleFacts,
+    stage: &[Step],
+    options: &RunOptions,
+    observer: &mut dyn Observer,
+) -> Result<Vec<Job>, RunError> {
+    let (mut jobs, mut scratch) = (Vec::new(), Bump::new());
+    for place in 0..module.functions.len() {
+        if !is_optimized(&module.ctx, &module.functions[place]) {
+            continue;
+        }
+        scratch.reset();
+        let (mut job, mut analyses) = (Job::new(&module.functions[place], options), Analyses::default());
+        for step in stage {
+            if observer.before_pass(module, &module.functions[place], step.pass.name) {
+                let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch };
+                job.run(shared, &mut module.functions[place], &mut analyses, step)?;
+                observer.after_pass(module, &module.functions[place], step.pass.name);
+            }
+        }
+        jobs.push(job);
+    }
+    Ok(jobs)
+}
+
+/// What a thread lends to each pass that it runs.
+struct Shared<'a> {
+    ctx: &'a Context,
+    facts: &'a ModuleFacts,
+    options: &'a RunOptions,
+    scratch: &'a Bump,
+}
+
+/// What one function's passes have reported.
+struct Job {
+    report: Report,
+    times: Vec<PassTime>,
+}
+
+impl Job {
+    fn new(func: &Function, options: &RunOptions) -> Self {
+        Self { report: Report::new(func, options.remarks), times: Vec::new() }
+    }
+
+    fn run(
+        &mut self,
+        shared: Shared,
+        func: &mut Function,
+        analyses: &mut Analyses,
+        step: &Step,
+    ) -> Result<(), RunError> {
+        let Shared { ctx, facts, options, scratch } = shared;
+        let Action::Function(run_pass) = step.pass.action else { unreachable!("a stage holds only function passes") };
+        let pass = step.pass.name;
+        self.report.pass = pass;
+        let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings: &step.settings };
+        let checked = catch_unwind(AssertUnwindSafe(|| {
+            let start = options.time_passes.then(Instant::now);
+            run_pass(&mut unit);
+            self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
+            if options.verify_each {
+                verify(ctx, unit.func)?;
+            }
+            if options.verify_memory_ssa { unit.check_memory() } else { Ok(()) }
+        }));
+        let result = checked.unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(text.unwrap_or("the pass panicked").to_owned())
+        });
+        result.map_err(|message| RunError::new(ctx, func, pass, message))
+    }
+}

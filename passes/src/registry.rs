@@ -1,0 +1,59 @@
+//! The table of passes.
+
+use memopt_ir::Module;
+use memopt_memssa::ModuleFacts;
+
+use crate::{Statistic, Unit};
+
+/// A part of a pass that pipeline text turns on with `pass<name>` and off with `pass<no-name>`.
+#[derive(Debug)]
+pub struct Switch {
+    /// Its name.
+    pub name: &'static str,
+    /// Whether it is on unless the text says otherwise.
+    pub default: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    /// Changes one function at a time.
+    Function(fn(&mut Unit)),
+    /// Writes about the module.
+    Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut Vec<u8>)),
+    /// Checks the module.
+    Verify,
+}
+
+/// A pass, as pipeline text names it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PassInfo {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    /// The parameters that change what it does.
+    pub switches: &'static [&'static Switch],
+    /// What it counts.
+    pub statistics: &'static [&'static Statistic],
+    /// Parameters of LLVM's pass that are accepted, also with `no-` or `=N`, and change nothing.
+    pub(crate) ignored_parameters: &'static [&'static str],
+    pub(crate) action: Action,
+}
+
+impl PassInfo {
+    pub(crate) const fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
+        Self { name, summary, switches: &[], statistics: &[], ignored_parameters: &[], action }
+    }
+}
+
+static VERIFY: PassInfo = PassInfo::new("verify", "Checks that the IR is well formed", Action::Verify);
+
+/// Every pass, in the order that `-print-passes` lists them.
+pub fn all_passes() -> &'static [&'static PassInfo] {
+    #[rustfmt::skip]
+    static PASSES: &[&PassInfo] = &[
+        &VERIFY,
+    ];
+    PASSES
+}
