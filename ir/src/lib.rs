@@ -9,12 +9,14 @@
 //!   equality and hashed, but must never decide an order that reaches the output.
 
 mod attributes;
+pub mod bytes;
 pub mod cfg;
 mod constant;
 mod context;
 mod cursor;
 mod data_layout;
 mod debug_record;
+pub mod fold;
 mod function;
 mod global;
 mod inst;
@@ -23,6 +25,7 @@ mod known_intrinsic;
 mod memory_effects;
 mod metadata;
 mod module;
+pub mod ssa;
 mod type_layout;
 mod types;
 mod value;
