@@ -226,7 +226,7 @@ pub(crate) struct Addresses {
     entries: Vec<Entry>,
     of_other: FxHashMap<Value, Address>,
     terms: IndexSet<TermList, FxBuildHasher>,
-    /// Entries with indices are valid only in the epoch that made them, since they rely on flags such as `nsw`.
+    /// An entry is valid only in the epoch that made it, since it relies on flags such as `nsw` and `inbounds`.
     epoch: u32,
     chain: Vec<(Value, Option<Gep>)>,
 }
@@ -239,9 +239,9 @@ impl Default for Addresses {
 }
 
 impl Addresses {
-    /// Forgets what relied on the flags of arithmetic, some of which have been dropped.
-    pub(crate) fn forget_flags(&mut self) {
-        self.epoch += 1;
+    /// Forgets what relied on the flags of an instruction, some of which have been dropped.
+    pub(crate) fn forget_flags(&mut self, op: Op) {
+        self.epoch += u32::from(matches!(op, Op::Binary(_) | Op::Cast(_) | Op::Gep(_)));
     }
 
     #[inline]
@@ -255,8 +255,9 @@ impl Addresses {
         let Some(inst) = pointer.as_inst() else { return self.of_other.get(&pointer).copied() };
         let Entry { address, epoch } = self.entries[self.of_inst.get(inst.index())?.checked_sub(1)? as usize];
         let is_live = |value: Value| value.as_inst().is_none_or(|inst| func.is_live(inst));
-        let has_live_terms = || epoch == self.epoch && self.terms(address.terms).iter().all(|term| is_live(term.value));
-        (is_live(address.base) && (address.terms == Terms::NONE || has_live_terms())).then_some(address)
+        let has_live_terms = || self.terms(address.terms).iter().all(|term| is_live(term.value));
+        (epoch == self.epoch && is_live(address.base) && (address.terms == Terms::NONE || has_live_terms()))
+            .then_some(address)
     }
 
     fn remember(&mut self, func: &Function, pointer: Value, address: Address) {

@@ -1,12 +1,38 @@
 //! Alias analysis and MemorySSA.
-#![allow(dead_code)]
+//!
+//! A pass reads through a [`View`], which cannot change the IR, and changes it through an [`Editor`], which keeps
+//! MemorySSA and every cache in step. The layers, each using only those before it:
+//!
+//! | layer | answers |
+//! | --- | --- |
+//! | [`Effects`] | What may this instruction do? May it run speculatively? |
+//! | [`Address`], [`Location`] | Which bytes does it touch? |
+//! | [`View::alias`], [`View::mod_ref`] | Can these be the same bytes? |
+//! | [`MemorySsa`] | Which write came last, to any memory? |
+//! | [`View::clobber`] | Which write came last, to these bytes? |
 
 mod address;
 mod alias;
+mod captures;
+mod editor;
 mod effects;
 mod facts;
+mod index;
+mod location;
 pub mod merge;
+mod reach;
+mod ssa;
+mod view;
+mod walker;
 
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms, constant_gep_offset};
+pub use alias::Alias;
+pub use captures::Escape;
+pub use editor::Editor;
 pub use effects::{Allocation, Behavior, Effects, InitialBytes};
 pub use facts::{AliasAnalysis, AnalysisOptions, ModuleFacts};
+pub use index::{Onward, Unwinding};
+pub use location::{Location, Size};
+pub use ssa::{AccessKind, MemorySsa, State};
+pub use view::{Memory, View};
+pub use walker::Clobber;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bumpalo::Bump;
 use memopt_ir::cfg::Flow;
 use memopt_ir::{Context, Function};
-use memopt_memssa::{Effects, ModuleFacts};
+use memopt_memssa::{Editor, Effects, Memory, ModuleFacts, View};
 
 use crate::{Report, Switch};
 
@@ -13,6 +13,7 @@ use crate::{Report, Switch};
 #[derive(Default)]
 pub(crate) struct Analyses {
     flow: Option<Rc<Flow>>,
+    memory: Option<Memory>,
 }
 
 /// A function on its way through the pipeline.
@@ -39,7 +40,19 @@ impl Unit<'_> {
 
     /// The body and the report, for a pass that edits without keeping MemorySSA in step. MemorySSA is discarded.
     pub fn edit_freely(&mut self) -> (&mut Function, &mut Report) {
+        self.analyses.memory = None;
         (self.func, self.report)
+    }
+
+    /// The editor and the report. MemorySSA is built unless earlier passes have kept it up to date.
+    pub fn edit(&mut self) -> (Editor<'_>, &mut Report) {
+        self.flow();
+        let Analyses { flow, memory } = &mut *self.analyses;
+        let flow = flow.as_deref().expect("it has just been computed");
+        memory.iter_mut().for_each(Memory::refresh);
+        let memory = memory
+            .get_or_insert_with(|| Memory::new(Effects { ctx: self.ctx, func: self.func, facts: self.facts }, flow));
+        (Editor::new(self.ctx, self.facts, self.func, flow, memory), self.report)
     }
 
     /// The effects model.
@@ -64,6 +77,11 @@ impl Unit<'_> {
 
     /// Compares the MemorySSA that passes have kept up to date with a fresh one.
     pub(crate) fn check_memory(&mut self) -> Result<(), String> {
-        Ok(())
+        match &*self.analyses {
+            Analyses { flow: Some(flow), memory: Some(memory) } => {
+                View::new(self.effects(), flow, memory).check_memory_ssa()
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -74,9 +74,21 @@ impl Frontiers {
         below: Option<Block>,
         found: &mut Vec<Block>,
     ) {
+        let blocks = blocks.into_iter().filter(|&block| Some(block) != below);
+        self.iterated_until(dom, blocks, |target| below.is_some_and(|top| !dom.strictly_dominates(top, target)), found);
+    }
+
+    /// Like [`Frontiers::iterated`], but leaves out, and does not search on from, the blocks that `stops` accepts.
+    pub fn iterated_until(
+        &self,
+        dom: &DomTree,
+        blocks: impl IntoIterator<Item = Block>,
+        stops: impl Fn(Block) -> bool,
+        found: &mut Vec<Block>,
+    ) {
         let search = &mut *self.search.borrow_mut();
         let (leaves, first_found) = (self.targets.len(), found.len());
-        search.pending.extend(blocks.into_iter().filter(|&block| Some(block) != below));
+        search.pending.extend(blocks);
         while let Some(block) = search.pending.pop() {
             let subtree = dom.subtree(block);
             let mut low = leaves + self.first_edge[subtree.start as usize] as usize;
@@ -98,9 +110,7 @@ impl Frontiers {
                 search.set_leaf(node, TAKEN);
                 search.taken.push(edge);
                 let target = self.targets[edge];
-                if below.is_none_or(|top| dom.strictly_dominates(top, target))
-                    && !std::mem::replace(&mut search.is_found[target.index()], true)
-                {
+                if !stops(target) && !std::mem::replace(&mut search.is_found[target.index()], true) {
                     found.push(target);
                     search.pending.push(target);
                 }

@@ -41,6 +41,12 @@ impl Function {
         self.operands[self.insts[inst].first_operand as usize + position]
     }
 
+    /// The slots of the operands of `inst`.
+    pub fn slots(&self, inst: Inst) -> impl Iterator<Item = Use> + use<> {
+        let first = self.insts[inst].first_operand as usize;
+        (first..first + self.operands(inst).len()).map(Use::new)
+    }
+
     /// Replaces one operand of `inst`.
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, position: usize, value: Value) {

@@ -1,0 +1,198 @@
+//! Whether an instruction may read or write a location. Each analysis can only take possibilities away.
+
+use memopt_ir::{AttrKind, Call, Inst, Intrinsic, MdKind, MemoryKind, ModRef, Op, TailKind, ValueKind};
+
+use super::{Alias, tbaa};
+use crate::{BaseKind, Location, Size, View};
+
+impl View<'_> {
+    /// What the access `inst` may do to `location`.
+    #[inline]
+    pub fn mod_ref(&self, inst: Inst, location: &Location) -> ModRef {
+        let overlaps = |own: Option<Location>| own.is_some_and(|own| self.alias(&own, location) != Alias::No);
+        let only_if = |holds: bool, effects| if holds { effects } else { ModRef::NONE };
+        match self.func.op(inst) {
+            Op::Load(access) if access.is_unordered() => only_if(overlaps(self.location(inst)), ModRef::REF),
+            Op::Store(access) if access.is_unordered() => only_if(overlaps(self.location(inst)), ModRef::MOD),
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_mod_ref(inst, location),
+            _ => {
+                let mut named = ModRef::NONE;
+                let elsewhere =
+                    self.for_each_location(inst, |own, effects| named |= only_if(overlaps(Some(own)), effects));
+                named | self.reachable_part(elsewhere, inst, location)
+            }
+        }
+    }
+
+    fn call_mod_ref(&self, inst: Inst, location: &Location) -> ModRef {
+        let (ctx, func) = (self.ctx, self.func);
+        let memory = self.ssa().behavior(inst).memory;
+        // An allocation gives its memory its first contents.
+        if location.address.base == inst.into() && location.address.kind == BaseKind::Fresh {
+            return ModRef::MOD;
+        }
+        match func.intrinsic(ctx, inst) {
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {
+                let slot = Location::new(self.address(func.operand(inst, 1)), Size::Anywhere);
+                return if self.alias(&slot, location) == Alias::No { ModRef::NONE } else { ModRef::MOD };
+            }
+            // It frees slots that it does not name.
+            Some(Intrinsic::StackRestore) if !self.is_entry_slot(location) => return ModRef::BOTH,
+            Some(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, inst).filter(|transfer| !transfer.volatile) => {
+                let overlaps = |own: Location| self.alias(&own, location) != Alias::No;
+                let writes = if overlaps(self.dest_location(transfer)) { ModRef::MOD } else { ModRef::NONE };
+                return if self.source_location(transfer).is_some_and(overlaps) {
+                    writes | ModRef::REF
+                } else {
+                    writes
+                };
+            }
+            _ => {}
+        }
+
+        let mut elsewhere = memory.on(MemoryKind::Other);
+        if !elsewhere.contains(memory.on(MemoryKind::Errno)) && self.may_be_errno(location) {
+            elsewhere |= memory.on(MemoryKind::Errno);
+        }
+        let mut effects = self.reachable_part(elsewhere, inst, location);
+        let on_arguments = memory.on(MemoryKind::Argument);
+        if !effects.contains(on_arguments) {
+            effects |= self.through_arguments(&self.effects().call(inst), on_arguments, location);
+        }
+        if effects != ModRef::NONE {
+            self.count_hard_query();
+            if self.do_tags_exclude(func.attachments(inst), location.tags, location.has_stale_scopes)
+                || self.memory.uses_basic_aa && self.is_hidden_from_tail_call(inst, location)
+            {
+                return ModRef::NONE;
+            }
+        }
+        effects
+    }
+
+    fn through_arguments(&self, call: &Call, on_arguments: ModRef, location: &Location) -> ModRef {
+        let mut effects = ModRef::NONE;
+        for (position, &arg) in call.args.iter().enumerate() {
+            let ty = self.func.type_of(self.ctx, arg);
+            if self.ctx.is_pointer(ty) {
+                let anywhere = Location::new(self.address(arg), Size::Anywhere);
+                if self.alias(&anywhere, location) != Alias::No {
+                    let own = self.arg_location(call, position).without_promises();
+                    if own.size == Size::Anywhere || self.alias(&own, location) != Alias::No {
+                        effects |= self.effects().arg_effects(call, position, on_arguments);
+                    }
+                }
+            } else if self.ctx.is_pointer(self.ctx.scalar_type(ty)) {
+                effects |= self.reachable_part(on_arguments, call.inst, location);
+            }
+        }
+        effects
+    }
+
+    /// The part of `effects` that can fall on `location`, for an instruction that was given no pointer to it.
+    #[inline]
+    fn reachable_part(&self, effects: ModRef, inst: Inst, location: &Location) -> ModRef {
+        if effects == ModRef::NONE || !self.memory.uses_basic_aa {
+            return effects;
+        }
+        // A pointer in an operand bundle is no argument, and is captured by the call itself.
+        let has_bundles =
+            || self.func.op(inst).call_sig().is_some_and(|sig| !self.ctx.call_sig(sig).bundles.is_empty());
+        let exposure = |place: &Location| match place.address.kind {
+            kind if kind.is_local() => self.exposure(place.address.base, inst, has_bundles()),
+            _ => ModRef::BOTH,
+        };
+        if location.address.kind == BaseKind::Merge
+            && self.all_origins(location, |origin| exposure(origin) == ModRef::NONE)
+        {
+            return ModRef::NONE;
+        }
+        effects & exposure(location)
+    }
+
+    fn is_entry_slot(&self, location: &Location) -> bool {
+        let slot = location.address.base.as_inst().filter(|_| location.address.kind == BaseKind::Stack);
+        slot.is_some_and(|slot| self.func.block_of(slot) == self.func.entry() && self.is_in_frame(slot))
+    }
+
+    /// A slot that comes before any `llvm.stacksave` cannot be restored away.
+    fn is_in_frame(&self, slot: Inst) -> bool {
+        self.ssa().state_before_inst(self.func, slot) == crate::State::LiveOnEntry
+    }
+
+    /// `tail` promises that the callee touches no slot of its caller, except to copy a `byval` argument.
+    fn is_hidden_from_tail_call(&self, inst: Inst, location: &Location) -> bool {
+        location.address.kind == BaseKind::Stack && {
+            let call = self.effects().call(inst);
+            matches!(call.sig.tail, Some(TailKind::Tail | TailKind::MustTail))
+                && [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated]
+                    .iter()
+                    .all(|&kind| call.find_arg(kind).is_none())
+        }
+    }
+
+    /// `errno` is an `int` of its own, so a wider access is to something else.
+    fn may_be_errno(&self, location: &Location) -> bool {
+        let is_allocated_here = matches!(location.address.kind, BaseKind::Stack | BaseKind::Fresh);
+        !self.memory.uses_basic_aa || !is_allocated_here && location.size.bytes().is_none_or(|bytes| bytes <= 4)
+    }
+
+    /// Whether nothing writes `location` while the function runs.
+    pub fn is_constant(&self, location: &Location) -> bool {
+        let (ctx, func) = (self.ctx, self.func);
+        let is_constant_object = |place: &Location| match (place.address.kind, place.address.base.kind()) {
+            (BaseKind::Global, _) => ctx
+                .as_global(place.address.base)
+                .and_then(|global| ctx.global(global).variable())
+                .is_some_and(|data| data.is_constant),
+            (BaseKind::ExclusiveArgument, ValueKind::Arg(arg)) => {
+                let attrs = func.arg_attrs(ctx, arg);
+                attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly)
+            }
+            _ => false,
+        };
+        let by_base = match location.address.kind {
+            BaseKind::Merge => self.all_origins(location, is_constant_object),
+            _ => is_constant_object(location),
+        };
+        by_base && self.memory.uses_basic_aa
+            || ctx.attachments(location.tags).iter().any(|&(kind, node)| {
+                kind == MdKind::INVARIANT_LOAD
+                    || kind == MdKind::TBAA && tbaa::is_constant(ctx, node) && self.trusts_types()
+            })
+    }
+
+    /// What the access `inst` may do to memory that the access `other` touches, where one of the two writes it.
+    /// `is_other_iteration` says that a cycle may lie between them.
+    pub fn conflict(&self, inst: Inst, other: Inst, is_other_iteration: bool) -> ModRef {
+        let (ours, theirs) = (self.ssa().behavior(inst).memory, self.ssa().behavior(other).memory);
+        // Two reads do not conflict.
+        let clash = |ours: ModRef, theirs: ModRef| match theirs {
+            ModRef::NONE => ModRef::NONE,
+            ModRef::REF => ours & ModRef::MOD,
+            _ => ours,
+        };
+        let stale = |location| Location {
+            has_stale_values: is_other_iteration,
+            has_stale_scopes: is_other_iteration,
+            ..location
+        };
+        self.count_hard_query();
+        if self.do_tags_exclude(self.func.attachments(inst), self.func.attachments(other), is_other_iteration) {
+            return ModRef::NONE;
+        }
+        let hidden = [MemoryKind::Inaccessible, MemoryKind::Target0, MemoryKind::Target1];
+        let mut effects =
+            hidden.iter().fold(ModRef::NONE, |effects, &kind| effects | clash(ours.on(kind), theirs.on(kind)));
+        let their_rest = self.for_each_location(other, |location, theirs| {
+            effects |= clash(self.mod_ref(inst, &stale(location)), theirs)
+        });
+        if their_rest != ModRef::NONE {
+            let our_rest = self.for_each_location(inst, |location, ours| {
+                effects |= clash(ours, self.mod_ref(other, &stale(location)))
+            });
+            effects |= clash(our_rest, their_rest);
+        }
+        effects
+    }
+}
