@@ -5,11 +5,17 @@
 
 #![allow(dead_code, unused_imports, unused_macros)]
 
+mod adce;
+mod dce;
+mod instsimplify;
+mod lcssa;
+mod loop_simplify;
 mod manager;
 mod missed;
 mod pipeline;
 mod registry;
 mod report;
+mod simplifycfg;
 mod unit;
 
 pub use manager::{Observer, Outcome, PassTime, RunError, RunOptions, run};

@@ -53,6 +53,12 @@ static VERIFY: PassInfo = PassInfo::new("verify", "Checks that the IR is well fo
 pub fn all_passes() -> &'static [&'static PassInfo] {
     #[rustfmt::skip]
     static PASSES: &[&PassInfo] = &[
+        &crate::adce::PASS,
+        &crate::dce::PASS,
+        &crate::instsimplify::PASS,
+        &crate::lcssa::PASS,
+        &crate::loop_simplify::PASS,
+        &crate::simplifycfg::PASS,
         &VERIFY,
     ];
     PASSES

@@ -1,0 +1,76 @@
+//! Tidies the control-flow graph: decided branches, unreachable blocks, needless jumps and empty blocks.
+//!
+//! Each step is one sweep over the function. Edges change at once, and the phis that name them are repaired together at
+//! the sweep's end, so a phi with many operands is rewritten once and not once for each.
+//!
+//! A block whose address is taken is never removed. Nothing is speculated, sunk or turned into a `select`.
+
+mod branches;
+mod empty;
+mod merge;
+
+use memopt_ir::cfg::Cfg;
+
+pub(crate) use self::branches::{prune_phis, remove_unreachable_blocks, replace_with_jump};
+pub(crate) use self::merge::merge_straight_line_blocks;
+use crate::registry::Action;
+use crate::report::statistics;
+use crate::{PassInfo, Statistic, Unit};
+
+statistics!("simplifycfg" {
+    DECIDED "branches with one possible target made jumps",
+    UNREACHABLE "unreachable blocks removed",
+    MERGED "blocks merged into their predecessor",
+    BYPASSED "empty blocks removed",
+});
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    statistics: STATISTICS,
+    ignored_parameters: &[
+        "bonus-inst-threshold",
+        "forward-switch-cond",
+        "hoist-common-insts",
+        "hoist-loads-stores-with-cond-faulting",
+        "keep-loops",
+        "simplify-cond-branch",
+        "sink-common-insts",
+        "speculate-blocks",
+        "speculate-unpredictables",
+        "switch-range-to-icmp",
+        "switch-to-arithmetic",
+        "switch-to-lookup",
+    ],
+    ..PassInfo::new(
+        "simplifycfg",
+        "Removes decided branches, unreachable blocks and needless jumps",
+        Action::Function(run),
+    )
+};
+
+/// One round can expose work for the next, as when a nest of empty conditionals loses its innermost. The limit keeps
+/// the pass linear; real code settles in two or three rounds.
+const MAX_ROUNDS: usize = 16;
+
+fn run(unit: &mut Unit) {
+    let (ctx, facts, func) = (unit.ctx, unit.facts, unit.func());
+    let has_work = func.blocks().any(|block| {
+        branches::find_only_target(ctx, func, block).is_some()
+            || merge::find_absorbed(func, block).is_some()
+            || empty::find_target(ctx, func, block).is_some()
+    });
+    if !has_work && func.blocks().count() == unit.flow().cfg.reverse_postorder().len() {
+        return;
+    }
+    let (func, report) = unit.edit_freely();
+    let mut count = |statistic: &'static Statistic, times: usize| (0..times).for_each(|_| report.count(statistic));
+    for _ in 0..MAX_ROUNDS {
+        let version = func.cfg_version();
+        count(&DECIDED, branches::fold_decided_branches(ctx, facts, func));
+        count(&UNREACHABLE, remove_unreachable_blocks(func, &Cfg::new(func)));
+        count(&MERGED, merge::merge_and_count(func));
+        count(&BYPASSED, empty::bypass_empty_blocks(ctx, func));
+        if func.cfg_version() == version {
+            break;
+        }
+    }
+}
