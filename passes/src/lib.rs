@@ -16,6 +16,7 @@ mod pipeline;
 mod registry;
 mod report;
 mod simplifycfg;
+mod sroa;
 mod unit;
 
 pub use manager::{Observer, Outcome, PassTime, RunError, RunOptions, run};

@@ -58,7 +58,9 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::instsimplify::PASS,
         &crate::lcssa::PASS,
         &crate::loop_simplify::PASS,
+        &crate::sroa::mem2reg::PASS,
         &crate::simplifycfg::PASS,
+        &crate::sroa::PASS,
         &VERIFY,
     ];
     PASSES

@@ -13,7 +13,7 @@ pub use self::constant::{read_constant, repeated_byte};
 use crate::{BinOp, CastOp, Const, ConstKind, Context, Cursor, Op, Type, TypeKind, Value, fold};
 
 /// Wider values are left in memory: no target has registers for them, and their masks would be huge constants.
-const MAX_BYTES: u64 = 128;
+pub const MAX_BYTES: u64 = 128;
 
 /// The size of `ty` if it is a number, an integral pointer or a vector of them, with no padding bits anywhere.
 pub fn plain_size(ctx: &Context, ty: Type) -> Option<u64> {
@@ -244,7 +244,8 @@ fn shuffle(cursor: &mut Cursor, first: Value, second: Option<Value>, mask: impl 
     folded.map_or_else(|| cursor.inst(Op::ShuffleVector, ty, &operands).into(), Value::from)
 }
 
-fn extract_member(cursor: &mut Cursor, aggregate: Value, path: &[u32], member: Type) -> Value {
+/// The member of `aggregate` at `path`, whose type is `member`.
+pub fn extract_member(cursor: &mut Cursor, aggregate: Value, path: &[u32], member: Type) -> Value {
     let op = Op::ExtractValue(cursor.ctx.intern_indices(path));
     fold::find_member_value(cursor.ctx, cursor.func, aggregate, path)
         .unwrap_or_else(|| cursor.inst(op, member, &[aggregate]).into())
