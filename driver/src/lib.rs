@@ -1,1 +1,3 @@
 //! A MemorySSA-driven optimizer for LLVM 22 IR.
+
+pub mod cli;

@@ -1,5 +1,9 @@
 //! Attributes of functions, results, parameters and calls.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::interner::entity;
 use crate::memory_effects::bit_set;
 use crate::{Align, CaptureInfo, Const, Context, MemoryEffects, Symbol, Type};
@@ -19,6 +23,13 @@ macro_rules! attr_kinds {
                 match self {
                     $(Self::$kind => $keyword,)*
                 }
+            }
+
+            /// The kind with this spelling.
+            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+                static KINDS: LazyLock<FxHashMap<&[u8], AttrKind>> =
+                    LazyLock::new(|| FxHashMap::from_iter([$(($keyword.as_bytes(), AttrKind::$kind)),*]));
+                KINDS.get(word).copied()
             }
         }
     };
@@ -53,6 +64,41 @@ attr_kinds! {
     DereferenceableOrNull "dereferenceable_or_null", Memory "memory", NoFPClass "nofpclass",
     StackAlignment "alignstack", UWTable "uwtable", VScaleRange "vscale_range", Range "range",
     Initializes "initializes",
+}
+
+/// Where an attribute is written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum AttrPlace {
+    Function,
+    Result,
+    Param,
+}
+
+impl AttrKind {
+    /// Whether the attribute means anything in this place.
+    pub(crate) fn fits(self, place: AttrPlace) -> bool {
+        use AttrKind::*;
+        match self {
+            Alignment
+            | NoUndef
+            | Dereferenceable
+            | DereferenceableOrNull
+            | InReg
+            | NoFPClass
+            | NoAlias
+            | NoExt
+            | NonNull
+            | Range
+            | SExt
+            | ZExt => place != AttrPlace::Function,
+            AllocAlign | AllocatedPointer | ByVal | ByRef | ElementType | InAlloca | Initializes | Nest | Captures
+            | DeadOnUnwind | DeadOnReturn | ReadNone | ReadOnly | Returned | ImmArg | StructRet | SwiftError
+            | SwiftSelf | SwiftAsync | Writable | WriteOnly => place == AttrPlace::Param,
+            NoFree | Preallocated => place != AttrPlace::Result,
+            StackAlignment => true,
+            _ => place == AttrPlace::Function,
+        }
+    }
 }
 
 bit_set! {

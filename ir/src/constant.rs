@@ -61,6 +61,18 @@ pub enum ConstKind {
     Metadata(Md),
 }
 
+impl ConstKind {
+    /// The constants that this one is built from.
+    pub fn operands(&self) -> &[Const] {
+        match self {
+            Self::Aggregate(operands) | Self::PtrAuth(operands) => operands,
+            Self::Expr(expr) => &expr.operands,
+            Self::Splat(lane) => std::slice::from_ref(lane),
+            _ => &[],
+        }
+    }
+}
+
 /// An operation on constants that is left to the linker.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct ConstExpr {

@@ -10,7 +10,7 @@ use crate::metadata::MetadataTables;
 use crate::types::TypeEntry;
 use crate::{
     AttrList, AttrListData, AttrSet, AttrSetData, CallSig, CallSigData, Const, ConstData, ConstKind, DataLayout,
-    Global, GlobalData, Indices, Type,
+    Global, GlobalData, Indices, SyncScope, Type,
 };
 
 entity!(
@@ -40,6 +40,10 @@ pub struct Context {
     indices: Interner<Indices, Box<[u32]>>,
     globals: boxcar::Vec<GlobalData>,
     global_names: Mutex<FxHashMap<Symbol, Global>>,
+    /// How many globals were added with [`Context::add_global`], and so have an order that does not depend on threads.
+    ordered_globals: usize,
+    sync_scopes: Mutex<Vec<Symbol>>,
+    triple: Symbol,
 }
 
 impl Context {
@@ -57,13 +61,44 @@ impl Context {
             indices: Interner::default(),
             globals: boxcar::Vec::new(),
             global_names: Mutex::default(),
+            ordered_globals: 0,
+            sync_scopes: Mutex::default(),
+            triple: Symbol::EMPTY,
         };
         ctx.intern_fixed_types();
         assert_eq!(ctx.intern_symbol(b""), Symbol::EMPTY);
         assert_eq!([ctx.uint(Type::I1, 0), ctx.uint(Type::I1, 1)], [Const::FALSE, Const::TRUE]);
         assert_eq!(ctx.intern_attrs(Vec::new()), AttrSet::EMPTY);
         assert_eq!(ctx.intern_attr_list(AttrListData::default()), AttrList::EMPTY);
+        assert_eq!(ctx.sync_scope(b""), Some(SyncScope::SYSTEM));
+        assert_eq!(ctx.sync_scope(b"singlethread"), Some(SyncScope::SINGLE_THREAD));
         ctx
+    }
+
+    /// The target triple; empty if the module states none.
+    pub fn triple(&self) -> &[u8] {
+        self.symbol(self.triple)
+    }
+
+    /// Sets the target triple. The data layout stays as it is.
+    pub fn set_triple(&mut self, triple: &[u8]) {
+        self.triple = self.intern_symbol(triple);
+    }
+
+    /// The scope that is written `syncscope("name")`, or `None` if the module already has 256 others.
+    pub fn sync_scope(&self, name: &[u8]) -> Option<SyncScope> {
+        let name = self.intern_symbol(name);
+        let mut names = self.sync_scopes.lock().expect("adding a scope does not panic");
+        let index = u8::try_from(names.iter().position(|&known| known == name).unwrap_or(names.len())).ok()?;
+        if usize::from(index) == names.len() {
+            names.push(name);
+        }
+        Some(SyncScope(index))
+    }
+
+    /// The name of `scope`.
+    pub fn sync_scope_name(&self, scope: SyncScope) -> &[u8] {
+        self.symbol(self.sync_scopes.lock().expect("adding a scope does not panic")[usize::from(scope.0)])
     }
 
     /// The target's data layout.
@@ -101,6 +136,25 @@ impl Context {
     /// The path that `indices` stands for.
     pub fn indices(&self, indices: Indices) -> &[u32] {
         self.indices.get(indices)
+    }
+
+    /// Adds a global, to be printed after those added before it. Its name is empty, or else new to the module.
+    pub fn add_global(&mut self, data: GlobalData) -> Global {
+        let name = data.name;
+        let global = Global::new(self.globals.push(data));
+        if name != Symbol::EMPTY {
+            let taken = self.global_names.get_mut().expect("adding a global does not panic").insert(name, global);
+            assert!(taken.is_none(), "two globals never share a name");
+        }
+        self.ordered_globals += usize::from(self.ordered_globals == global.index());
+        global
+    }
+
+    /// Every global, in the order they are printed, which does not depend on thread timing.
+    pub fn globals_in_order(&self) -> Vec<Global> {
+        let mut globals: Vec<Global> = self.globals().collect();
+        globals[self.ordered_globals..].sort_by_key(|&global| self.symbol(self.global(global).name));
+        globals
     }
 
     /// The global called `name`, which `create` describes if the module has none yet.

@@ -1,7 +1,8 @@
 //! Global variables, functions, aliases and ifuncs.
 
+use crate::inst::keywords;
 use crate::interner::entity;
-use crate::{Align, AttrList, Const, Context, Intrinsic, Symbol, Type};
+use crate::{Align, Attachments, AttrList, AttrSet, Const, Intrinsic, Symbol, Type};
 
 entity!(
     /// A global variable, function, alias or ifunc.
@@ -51,6 +52,45 @@ pub enum UnnamedAddr {
     Global,
 }
 
+keywords! {
+    /// Which other linked objects can see a global.
+    Visibility { Default "default", Hidden "hidden", Protected "protected" }
+}
+
+keywords! {
+    /// How a global crosses the boundary of a Windows library.
+    DllStorage { Import "dllimport", Export "dllexport" }
+}
+
+keywords! {
+    /// How a thread finds its copy of a `thread_local` global.
+    TlsModel {
+        GeneralDynamic "generaldynamic", LocalDynamic "localdynamic", InitialExec "initialexec", LocalExec "localexec",
+    }
+}
+
+keywords! {
+    /// How the linker chooses among comdats of one name.
+    ComdatKind { Any "any", ExactMatch "exactmatch", Largest "largest", NoDeduplicate "nodeduplicate", SameSize "samesize" }
+}
+
+keywords! {
+    /// What a sanitizer is told about a variable.
+    Sanitizer {
+        NoAddress "no_sanitize_address", NoHwAddress "no_sanitize_hwaddress", MemTag "sanitize_memtag",
+        DynamicInit "sanitize_address_dyninit",
+    }
+}
+
+/// A group of globals that the linker keeps or drops together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Comdat {
+    /// The name, without `$`.
+    pub name: Symbol,
+    /// How one is chosen.
+    pub kind: ComdatKind,
+}
+
 /// What only a global variable has.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -61,6 +101,12 @@ pub struct Variable {
     pub is_constant: bool,
     /// Whether something outside the module may set it before the program starts.
     pub externally_initialized: bool,
+    /// Its `code_model`, if stated.
+    pub code_model: Option<Symbol>,
+    /// What sanitizers are told, sorted.
+    pub sanitizers: Vec<Sanitizer>,
+    /// Its attributes.
+    pub attrs: AttrSet,
 }
 
 /// What only a function has, its body aside.
@@ -73,6 +119,12 @@ pub struct FunctionDecl {
     pub calling_convention: u32,
     /// The personality routine.
     pub personality: Option<Const>,
+    /// The data placed before its entry point.
+    pub prefix: Option<Const>,
+    /// The data placed at its entry point.
+    pub prologue: Option<Const>,
+    /// The name of its garbage collector.
+    pub gc: Option<Symbol>,
     /// Which intrinsic this is, among those that passes know.
     pub intrinsic: Option<Intrinsic>,
     /// Whether the module has a body for it.
@@ -108,15 +160,63 @@ pub struct GlobalData {
     pub unnamed_addr: UnnamedAddr,
     /// The alignment, if stated.
     pub align: Option<Align>,
+    /// Its visibility.
+    pub visibility: Visibility,
+    /// `dllimport` or `dllexport`.
+    pub dll_storage: Option<DllStorage>,
+    /// Present if each thread has its own copy.
+    pub thread_local: Option<TlsModel>,
+    /// Whether it is certain to resolve within this linked object.
+    pub dso_local: bool,
+    /// Its section; empty for the default.
+    pub section: Symbol,
+    /// Its partition; empty for the default.
+    pub partition: Symbol,
+    /// Its comdat.
+    pub comdat: Option<Comdat>,
+    /// Its metadata, `!dbg` included. A kind may repeat.
+    pub metadata: Attachments,
     /// What kind of global it is.
     pub kind: GlobalKind,
+    /// Whether the module has the `SemanticInterposition` flag.
+    pub(crate) semantic_interposition: bool,
 }
 
 impl GlobalData {
     /// A global with external linkage in address space 0.
     pub fn new(name: Symbol, value_type: Type, kind: GlobalKind) -> Self {
-        let (linkage, unnamed_addr) = Default::default();
-        Self { name, value_type, address_space: 0, linkage, unnamed_addr, align: None, kind }
+        Self {
+            name,
+            value_type,
+            address_space: 0,
+            linkage: Linkage::External,
+            unnamed_addr: UnnamedAddr::None,
+            align: None,
+            visibility: Visibility::Default,
+            dll_storage: None,
+            thread_local: None,
+            dso_local: false,
+            section: Symbol::EMPTY,
+            partition: Symbol::EMPTY,
+            comdat: None,
+            metadata: Attachments::EMPTY,
+            kind,
+            semantic_interposition: false,
+        }
+    }
+
+    /// Whether the definition is in another module.
+    pub fn is_declaration(&self) -> bool {
+        match &self.kind {
+            GlobalKind::Variable(variable) => variable.initializer.is_none(),
+            GlobalKind::Function(function) => !function.is_defined,
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
+        }
+    }
+
+    /// Whether its linkage or visibility makes it `dso_local` without the keyword.
+    pub(crate) fn is_implicitly_dso_local(&self) -> bool {
+        self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
     }
 
     /// The function's part, if this is a function.
@@ -139,12 +239,12 @@ impl GlobalData {
 
     /// Whether each thread has its own copy.
     pub fn is_thread_local(&self) -> bool {
-        false
+        self.thread_local.is_some()
     }
 
     /// Whether the definition that runs may behave differently from this one.
     pub fn is_interposable(&self) -> bool {
-        self.linkage.is_interposable()
+        self.linkage.is_interposable() || (self.semantic_interposition && !self.dso_local)
     }
 
     /// The value that the variable is certain to start with.
@@ -152,15 +252,5 @@ impl GlobalData {
         let variable = self.variable()?;
         let is_final = !self.is_interposable() && self.linkage != Linkage::Appending;
         variable.initializer.filter(|_| is_final && !variable.externally_initialized)
-    }
-}
-
-impl Context {
-    /// The declaration of the intrinsic with this full name and function type, added if the module lacks it.
-    pub fn declare_intrinsic(&self, name: &str, signature: Type) -> Global {
-        self.global_or_insert(name.as_bytes(), |symbol| {
-            let decl = FunctionDecl { intrinsic: Intrinsic::from_name(name.as_bytes()), ..FunctionDecl::default() };
-            GlobalData::new(symbol, signature, GlobalKind::Function(decl))
-        })
     }
 }

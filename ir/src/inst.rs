@@ -31,6 +31,7 @@ macro_rules! keywords {
         }
     };
 }
+pub(crate) use keywords;
 
 keywords! {
     /// A binary operator.
@@ -183,6 +184,8 @@ pub struct SyncScope(pub(crate) u8);
 impl SyncScope {
     /// All threads: the default.
     pub const SYSTEM: Self = Self(0);
+    /// `syncscope("singlethread")`: only this thread's signal handlers.
+    pub const SINGLE_THREAD: Self = Self(1);
 }
 
 /// How an instruction touches memory.
@@ -365,6 +368,49 @@ pub enum Op {
 }
 
 impl Op {
+    /// The word that starts it in the text.
+    #[inline]
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Ret => "ret",
+            Self::Br | Self::CondBr => "br",
+            Self::Switch => "switch",
+            Self::IndirectBr => "indirectbr",
+            Self::Invoke(_) => "invoke",
+            Self::CallBr(_) => "callbr",
+            Self::Resume => "resume",
+            Self::CatchSwitch { .. } => "catchswitch",
+            Self::CatchRet => "catchret",
+            Self::CleanupRet => "cleanupret",
+            Self::Unreachable => "unreachable",
+            Self::FNeg => "fneg",
+            Self::ICmp(_) => "icmp",
+            Self::FCmp(_) => "fcmp",
+            Self::Select => "select",
+            Self::Freeze => "freeze",
+            Self::Phi => "phi",
+            Self::ExtractElement => "extractelement",
+            Self::InsertElement => "insertelement",
+            Self::ShuffleVector => "shufflevector",
+            Self::ExtractValue(_) => "extractvalue",
+            Self::InsertValue(_) => "insertvalue",
+            Self::Alloca { .. } => "alloca",
+            Self::Load(_) => "load",
+            Self::Store(_) => "store",
+            Self::Fence(..) => "fence",
+            Self::CmpXchg { .. } => "cmpxchg",
+            Self::AtomicRmw(..) => "atomicrmw",
+            Self::Gep(_) => "getelementptr",
+            Self::Call(_) => "call",
+            Self::VaArg => "va_arg",
+            Self::LandingPad { .. } => "landingpad",
+            Self::CatchPad => "catchpad",
+            Self::CleanupPad => "cleanuppad",
+            Self::Binary(op) => op.keyword(),
+            Self::Cast(op) => op.keyword(),
+        }
+    }
+
     /// Whether it ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {

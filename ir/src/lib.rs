@@ -21,14 +21,19 @@ mod function;
 mod global;
 mod inst;
 mod interner;
+mod intrinsics;
 mod known_intrinsic;
 mod memory_effects;
 mod metadata;
 mod module;
+mod parallel;
 pub mod ssa;
+mod strip;
+pub mod text;
 mod type_layout;
 mod types;
 mod value;
+pub mod verify;
 mod views;
 
 pub use attributes::{AllocKind, Attr, AttrKind, AttrList, AttrListData, AttrSet, AttrSetData};
@@ -38,14 +43,17 @@ pub use cursor::Cursor;
 pub use data_layout::{Align, Alignments, DataLayout};
 pub use debug_record::{DebugLocation, DebugRecord};
 pub use function::{Function, Position, Use};
-pub use global::{FunctionDecl, Global, GlobalData, GlobalKind, Linkage, UnnamedAddr, Variable};
+pub use global::{
+    Comdat, ComdatKind, DllStorage, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Sanitizer, TlsModel,
+    UnnamedAddr, Variable, Visibility,
+};
 pub use inst::{
     Access, AllocaKind, BinOp, CallSig, CallSigData, CastOp, Flags, FloatPred, Indices, IntPred, Op, Ordering, RmwOp,
     SyncScope, TailKind,
 };
 pub use known_intrinsic::Intrinsic;
 pub use memory_effects::{CaptureInfo, Captures, MemoryEffects, MemoryKind, ModRef};
-pub use metadata::{Attachments, Md, MdKind};
+pub use metadata::{Attachments, Md, MdKind, NodeKind};
 pub use module::Module;
 pub use type_layout::Layout;
 pub use types::{FloatKind, FunctionType, StructBody, Type, TypeKind};

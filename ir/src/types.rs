@@ -269,6 +269,17 @@ impl Context {
         }
     }
 
+    /// The types that `ty` is built from, in the order they are written.
+    pub(crate) fn subtypes(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> + '_ {
+        let (first, rest): (Option<Type>, &[Type]) = match self.type_kind(ty) {
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => (Some(*element), &[]),
+            TypeKind::Function(signature) => (Some(signature.result), &signature.params),
+            TypeKind::Target { types, .. } => (None, types),
+            _ => (None, self.struct_body(ty).map_or(&[], |body| &body.fields)),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
     /// The signature that `ty` is, if it is a function type.
     pub fn function_type(&self, ty: Type) -> Option<&FunctionType> {
         match self.type_kind(ty) {

@@ -146,8 +146,8 @@ pub fn run(
     Ok(outcome)
 }
 
-fn verify(_ctx: &Context, _func: &Function) -> Result<(), String> {
-    Ok(())
+fn verify(ctx: &Context, func: &Function) -> Result<(), String> {
+    memopt_ir::verify::verify_function(ctx, func).map_err(|fault| fault.describe(ctx, func))
 }
 
 fn is_optimized(ctx: &Context, func: &Function) -> bool {

@@ -296,14 +296,21 @@ impl Function {
         &self.name_bytes[self.name_range(value.into())]
     }
 
-    fn name_range(&self, value: Value) -> std::ops::Range<usize> {
+    /// Grows with the time at which a value got its name; 0 if it never had one.
+    #[inline]
+    pub(crate) fn name_age(&self, value: Value) -> u32 {
         let Name(index) = match value.kind() {
             ValueKind::Inst(inst) => self.insts[inst].name,
             ValueKind::Arg(arg) => self.args[arg].name,
             ValueKind::Block(block) => self.blocks[block].name,
             ValueKind::Const(_) => Name::default(),
         };
-        let index = index as usize;
+        index
+    }
+
+    #[inline]
+    fn name_range(&self, value: Value) -> std::ops::Range<usize> {
+        let index = self.name_age(value) as usize;
         if index == 0 { 0..0 } else { self.name_ends[index - 1] as usize..self.name_ends[index] as usize }
     }
 
@@ -341,6 +348,21 @@ impl Function {
     /// Records that a `blockaddress` names `block` by `label`.
     pub fn set_address_label(&mut self, block: Block, label: Symbol) {
         self.blocks[block].address_label = label.into();
+    }
+
+    /// The blocks that a `blockaddress` names, erased ones included, and their labels.
+    pub(crate) fn addressed_blocks(&self) -> impl Iterator<Item = (Block, Symbol)> + '_ {
+        self.blocks.iter().filter_map(|(block, data)| Some((block, data.address_label.expand()?)))
+    }
+
+    /// Whether any instruction has, or had, a location or a debug record.
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.has_records() || self.insts.values().any(|data| data.location.is_some())
+    }
+
+    /// Removes all debug records.
+    pub(crate) fn clear_records(&mut self) {
+        self.records.clear();
     }
 
     /// Whether the function has any debug records.

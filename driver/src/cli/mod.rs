@@ -1,0 +1,199 @@
+//! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
+
+mod flags;
+mod observer;
+mod output;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::OnceLock;
+
+use memopt_ir::text::{self, ParseOptions};
+use memopt_ir::{DataLayout, Module};
+use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, parse_alias_chain};
+
+use self::flags::Flags;
+use self::observer::Tracer;
+use self::report::{Stopwatch, say};
+
+/// The exit status for a fault of ours: `EX_SOFTWARE`. Anything that the user can mend gives 1.
+const INTERNAL_ERROR: u8 = 70;
+/// An input gets no more than one thread for each this many bytes: starting a thread must pay.
+const BYTES_PER_THREAD: usize = 64 << 10;
+
+/// Why a run stopped.
+enum Failure {
+    /// Bad flags, bad input or a failed write. The text is complete, with its newline.
+    User(String),
+    /// A bug.
+    Internal(String),
+}
+
+fn error(message: impl std::fmt::Display) -> Failure {
+    Failure::User(format!("opt: error: {message}\n"))
+}
+
+/// Runs `opt` with these arguments, of which the first is the command's name.
+///
+/// This is meant to be all that a process does: it replaces the panic hook, and leaves the module to the operating
+/// system instead of freeing it.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    static PANIC_PLACE: OnceLock<String> = OnceLock::new();
+    let stopwatch = Stopwatch::start();
+    let args: Vec<OsString> = args.into_iter().collect();
+    let flags = match Flags::from_args(&args) {
+        Ok(flags) => flags,
+        Err(message) => {
+            _ = message.print();
+            return ExitCode::from(u8::from(message.use_stderr()));
+        }
+    };
+    // A panic is reported once, below, together with the pass and the function that it happened in.
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        PANIC_PLACE.get_or_init(|| info.location().map(|place| format!(" (at {place})")).unwrap_or_default());
+        if std::env::var_os("RUST_BACKTRACE").is_some() {
+            usual_hook(info);
+        }
+    }));
+    let result = panic::catch_unwind(AssertUnwindSafe(|| run(&flags, stopwatch))).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Failure::Internal(format!("internal error: {}", text.unwrap_or("a panic"))))
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::User(message)) => {
+            say(message);
+            ExitCode::FAILURE
+        }
+        Err(Failure::Internal(message)) => {
+            say(bug_report(&message, PANIC_PLACE.get().map_or("", String::as_str), &args));
+            ExitCode::from(INTERNAL_ERROR)
+        }
+    }
+}
+
+fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
+    let quote = |arg: &OsString| {
+        let arg = arg.to_string_lossy();
+        let is_plain = !arg.is_empty() && arg.chars().all(|c| c.is_alphanumeric() || "-_=,./+:".contains(c));
+        if is_plain { arg.into_owned() } else { format!("'{}'", arg.replace('\'', r"'\''")) }
+    };
+    format!(
+        "opt: {message}{place}\n\
+         This is a bug in memopt {}, and no output file was changed. To reproduce it on one thread, with each run of a \
+         pass listed:\n  {} -j1 -verify-each -verify-memoryssa -opt-bisect-limit=-1\n",
+        env!("CARGO_PKG_VERSION"),
+        args.iter().map(quote).collect::<Vec<_>>().join(" "),
+    )
+}
+
+fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
+    let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
+    let pipeline: Pipeline =
+        flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str).parse().map_err(error)?;
+    let options = run_options(flags)?;
+    if flags.print_passes || flags.print_pipeline_passes {
+        let text = if flags.print_passes { report::pass_list() } else { format!("{pipeline}\n") };
+        return write(Path::new("-"), |out| out.write_all(text.as_bytes()));
+    }
+    let (name, source) = read(&flags.input)?;
+    stopwatch.lap("reading");
+
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let useful = 1 + source.len() / BYTES_PER_THREAD;
+    let threads =
+        flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build().map_err(error)?;
+    pool.install(|| {
+        let mut module = parse(flags, name, source, &mut stopwatch)?;
+        let mut tracer = Tracer::new(flags);
+        let outcome = memopt_passes::run(
+            &mut module,
+            &pipeline,
+            &options,
+            tracer.as_mut().map(|tracer| tracer as &mut dyn Observer),
+        );
+        let outcome = outcome.map_err(|fault| Failure::Internal(fault.to_string()))?;
+        say(&outcome.printed);
+        say(report::remarks(flags, &module, &outcome.remarks));
+        stopwatch.lap("passes");
+        if !flags.disable_output {
+            write(&flags.output, |out| text::print_module(&module, out))?;
+            stopwatch.lap("printing and writing");
+        }
+        if flags.stats || flags.stats_all {
+            say(report::statistics(flags, &outcome));
+        }
+        if flags.time_passes {
+            say(stopwatch.report(&outcome));
+        }
+        std::mem::forget(module);
+        Ok(())
+    })
+}
+
+/// Checks the flags that can be wrong, before any input is read.
+fn run_options(flags: &Flags) -> Result<RunOptions, Failure> {
+    if let Some(layout) = &flags.data_layout {
+        DataLayout::parse(layout).map_err(error)?;
+    }
+    let is_pass = |name: &&String| all_passes().iter().any(|pass| pass.name == *name);
+    if let Some(name) = flags.print_before.iter().chain(&flags.print_after).find(|name| !is_pass(name)) {
+        return Err(name
+            .parse::<Pipeline>()
+            .map_or_else(error, |_| error(format!("'{name}' is not the name of one pass"))));
+    }
+    let mut options = RunOptions::default();
+    if let Some(chain) = &flags.aa_pipeline {
+        options.analysis.alias_chain = parse_alias_chain(chain).map_err(error)?;
+    }
+    options.analysis.walk_budget = flags.memssa_check_limit.unwrap_or(options.analysis.walk_budget);
+    options.verify_each = flags.verify_each;
+    options.verify_memory_ssa = flags.verify_memoryssa;
+    options.time_passes = flags.time_passes;
+    options.remarks = flags.pass_remarks.is_some() || flags.pass_remarks_missed.is_some();
+    options.print_alias_answers = flags.print_all_alias_modref_info;
+    Ok(options)
+}
+
+/// The input's name and its bytes.
+fn read(path: &Path) -> Result<(String, Vec<u8>), Failure> {
+    let mut source = Vec::new();
+    let (name, result) = match path.to_str() {
+        Some("-") => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut source)),
+        _ => (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source))),
+    };
+    result.map_err(|cause| error(format!("cannot read '{name}': {cause}")))?;
+    Ok((name, source))
+}
+
+/// Takes the source, so that its memory is free for the passes.
+fn parse(flags: &Flags, name: String, source: Vec<u8>, stopwatch: &mut Stopwatch) -> Result<Module, Failure> {
+    let mut options = ParseOptions::default();
+    (options.name, options.triple, options.data_layout) = (name, flags.mtriple.clone(), flags.data_layout.clone());
+    let refuse = |mistake| Failure::User(report::diagnostic(&options.name, "error", &mistake, &source));
+    let unverified = text::parse_unverified(&source, &options).map_err(refuse)?;
+    stopwatch.lap("parsing");
+    let (module, warning) = unverified.verify().map_err(refuse)?;
+    match warning {
+        Some(warning) if warning.offset == 0 => say(format!("opt: {}: warning: {}\n", options.name, warning.message)),
+        Some(warning) => say(report::diagnostic(&options.name, "warning", &warning, &source)),
+        None => {}
+    }
+    drop(source);
+    stopwatch.lap("verifying");
+    Ok(module)
+}
+
+fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Failure> {
+    match output::write(path, print) {
+        // The reader has all that it wants, as `head` does.
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.map_err(|cause| error(format!("cannot write '{}': {cause}", path.display()))),
+    }
+}

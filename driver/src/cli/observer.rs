@@ -1,0 +1,60 @@
+//! `-print-before`, `-print-after` and `-opt-bisect-limit`.
+
+use memopt_ir::text::FunctionPrinter;
+use memopt_ir::{Function, Module};
+use memopt_passes::Observer;
+
+use super::flags::Flags;
+use super::report::say;
+
+pub(super) struct Tracer<'a> {
+    flags: &'a Flags,
+    /// How many runs of a pass on a function have been numbered.
+    runs: i64,
+}
+
+impl<'a> Tracer<'a> {
+    /// `None` if no flag needs one, so that the passes can run in parallel.
+    pub fn new(flags: &'a Flags) -> Option<Self> {
+        let lists_passes = !flags.print_before.is_empty() || !flags.print_after.is_empty();
+        let is_needed =
+            lists_passes || flags.print_before_all || flags.print_after_all || flags.opt_bisect_limit.is_some();
+        is_needed.then_some(Self { flags, runs: 0 })
+    }
+
+    fn dump(&self, when: &str, module: &Module, func: &Function, pass: &str) {
+        let (name, wanted) = (name_of(module, func), &self.flags.filter_print_funcs);
+        if wanted.is_empty() || wanted.contains(&name) {
+            let text = FunctionPrinter::new(&module.ctx, func).function();
+            say(format!("; *** IR Dump {when} {pass} on {name} ***\n{text}"));
+        }
+    }
+}
+
+fn name_of(module: &Module, func: &Function) -> String {
+    String::from_utf8_lossy(module.ctx.symbol(module.ctx.global(func.global()).name)).into_owned()
+}
+
+impl Observer for Tracer<'_> {
+    fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool {
+        if let Some(limit) = self.flags.opt_bisect_limit {
+            self.runs += 1;
+            let is_skipped = limit >= 0 && self.runs > limit;
+            let not = if is_skipped { "NOT " } else { "" };
+            say(format!("BISECT: {not}running pass ({}) {pass} on {}\n", self.runs, name_of(module, func)));
+            if is_skipped {
+                return false;
+            }
+        }
+        if self.flags.print_before_all || self.flags.print_before.iter().any(|name| name == pass) {
+            self.dump("Before", module, func, pass);
+        }
+        true
+    }
+
+    fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str) {
+        if self.flags.print_after_all || self.flags.print_after.iter().any(|name| name == pass) {
+            self.dump("After", module, func, pass);
+        }
+    }
+}

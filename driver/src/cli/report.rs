@@ -1,0 +1,141 @@
+//! What the command says besides its result: diagnostics, remarks, statistics and times.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::time::{Duration, Instant};
+
+use memopt_ir::text::{self, FunctionPrinter};
+use memopt_ir::{Context, Md, Module};
+use memopt_passes::{Outcome, Pipeline, Remark, RemarkKind, all_passes};
+
+use super::flags::Flags;
+
+/// Writes to standard error. If that is closed there is nobody left to tell.
+pub(super) fn say(text: impl AsRef<[u8]>) {
+    _ = std::io::stderr().write_all(text.as_ref());
+}
+
+/// `opt: file:line:column: error: message`, the source line and a caret.
+pub(super) fn diagnostic(name: &str, severity: &str, error: &text::Error, source: &[u8]) -> String {
+    /// A line can be megabytes long. This much of it is shown on each side of the caret.
+    const CONTEXT_BYTES: usize = 120;
+    let line = error.source_line(source);
+    let (before, after) = line.split_at((error.column - 1).min(line.len()));
+    let shown = |text: &[u8]| String::from_utf8_lossy(text).replace(|c: char| c.is_control() && c != '\t', "?");
+    let dots = |text: &[u8]| if text.len() > CONTEXT_BYTES { "..." } else { "" };
+    let before = dots(before).to_owned() + &shown(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
+    let after = shown(&after[..after.len().min(CONTEXT_BYTES)]) + dots(after);
+    let indent = before.replace(|c| c != '\t', " ");
+    format!("opt: {name}:{}:{}: {severity}: {}\n{before}{after}\n{indent}^\n", error.line, error.column, error.message)
+}
+
+/// The text of `-print-passes`.
+pub(super) fn pass_list() -> String {
+    let mut list = String::from("Passes:\n");
+    for pass in all_passes() {
+        _ = writeln!(list, "  {:24} {}", pass.name, pass.summary);
+        for switch in pass.switches {
+            let default = if switch.default { "on" } else { "off" };
+            _ = writeln!(list, "    {}<{name}>, {0}<no-{name}>: {default} by default", pass.name, name = switch.name);
+        }
+    }
+    list.push_str("Pipelines:\n");
+    for name in ["O1", "O2", "O3", "Os", "Oz"].map(|level| format!("default<{level}>")) {
+        _ = writeln!(list, "  {name:24} {}", name.parse::<Pipeline>().expect("each level has a pipeline"));
+    }
+    list
+}
+
+/// The remarks that the flags ask for, one a line.
+pub(super) fn remarks(flags: &Flags, module: &Module, remarks: &[Remark]) -> String {
+    let is_wanted = |remark: &&Remark| {
+        let pattern =
+            if let RemarkKind::Passed(_) = remark.kind { &flags.pass_remarks } else { &flags.pass_remarks_missed };
+        pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
+    };
+    let wanted: Vec<&Remark> = remarks.iter().filter(is_wanted).collect();
+    let bodies: std::collections::HashMap<_, _> = module.functions.iter().map(|func| (func.global(), func)).collect();
+    let (ctx, mut lines) = (&module.ctx, String::new());
+    for group in wanted.chunk_by(|a, b| a.function == b.function) {
+        let func = bodies[&group[0].function];
+        let (printer, name) =
+            (FunctionPrinter::new(ctx, func), String::from_utf8_lossy(ctx.symbol(ctx.global(func.global()).name)));
+        let show = |inst| format!("'{}'", printer.summary(inst));
+        for remark in group {
+            let verdict = match remark.kind {
+                RemarkKind::Passed(statistic) => statistic.what.to_owned(),
+                RemarkKind::Missed(reason) => match reason.culprit() {
+                    Some(culprit) => format!("kept, because {} {}", reason.describe(), show(culprit)),
+                    None => format!("kept, because {}", reason.describe()),
+                },
+                _ => continue,
+            };
+            let place = func.location(remark.inst).and_then(|location| source_place(ctx, location));
+            let place = place.unwrap_or_else(|| "<unknown>:0:0".into());
+            _ = writeln!(lines, "remark: {place}: {} in {name}: {}: {verdict}", remark.pass, show(remark.inst));
+        }
+    }
+    lines
+}
+
+/// `file:line:column`
+fn source_place(ctx: &Context, location: Md) -> Option<String> {
+    let file = ctx.md_field(ctx.md_field(location, "scope")?, "file")?;
+    let name = String::from_utf8_lossy(ctx.md_string(ctx.md_field(file, "filename")?)?);
+    Some(format!("{name}:{}:{}", ctx.md_int_field(location, "line")?, ctx.md_int_field(location, "column")?))
+}
+
+fn heading(title: &str) -> String {
+    let rule = format!("==={}===", "-".repeat(73));
+    format!("{rule}\n{}\n{rule}\n\n", format!("{title:^79}").trim_end())
+}
+
+/// The text of `-stats`, in LLVM's layout.
+pub(super) fn statistics(flags: &Flags, outcome: &Outcome) -> String {
+    let count_of =
+        |statistic| outcome.statistics.iter().find(|entry| std::ptr::eq(entry.0, statistic)).map_or(0, |entry| entry.1);
+    let all = all_passes().iter().flat_map(|pass| pass.statistics);
+    let mut rows: Vec<_> = all.map(|&statistic| (statistic.pass, statistic.what, count_of(statistic))).collect();
+    rows.retain(|row| row.2 > 0 || flags.stats_all);
+    rows.sort_unstable();
+    rows.dedup();
+    let pass_width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
+    let count_width = rows.iter().map(|row| row.2.to_string().len()).max().unwrap_or(0);
+    let lines = rows.iter().map(|(pass, what, count)| format!("{count:count_width$} {pass:pass_width$} - {what}\n"));
+    heading("... Statistics Collected ...") + &lines.collect::<String>() + "\n"
+}
+
+/// Splits the whole run into phases, with no gap between them.
+pub(super) struct Stopwatch {
+    last: Instant,
+    phases: Vec<(&'static str, Duration)>,
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self { last: Instant::now(), phases: Vec::new() }
+    }
+
+    /// Ends the phase called `name`.
+    pub fn lap(&mut self, name: &'static str) {
+        let started = std::mem::replace(&mut self.last, Instant::now());
+        self.phases.push((name, self.last - started));
+    }
+
+    /// The text of `-time-passes`.
+    pub fn report(&self, outcome: &Outcome) -> String {
+        let table = |title: &str, rows: &[(&str, Duration)]| {
+            let total: Duration = rows.iter().map(|row| row.1).sum();
+            let line = |&(name, time): &(&str, Duration)| {
+                let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
+                format!("  {:9.4} s ({share:5.1}%)  {name}\n", time.as_secs_f64())
+            };
+            format!("{title}\n{}\n", rows.iter().chain(&[("total", total)]).map(line).collect::<String>())
+        };
+        let mut passes: Vec<_> = outcome.times.iter().map(|entry| (entry.pass, entry.time)).collect();
+        passes.sort_by_key(|row| std::cmp::Reverse(row.1));
+        let passes =
+            if passes.is_empty() { String::new() } else { table("Each pass, summed over all threads:", &passes) };
+        heading("Pass execution timing report") + &table("Wall time of the whole run:", &self.phases) + &passes
+    }
+}

@@ -1,0 +1,41 @@
+//! Work shared out among threads, with results that do not depend on how many there are.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+/// Cuts `items` into runs whose weights add up to about `target`, so that handing one out costs next to nothing.
+pub(crate) fn batches<T>(items: &[T], target: usize, weight: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let mut total = 0;
+    let is_full = |item: &T| {
+        total += weight(item);
+        let full = total >= target;
+        total = if full { 0 } else { total };
+        full
+    };
+    items.split_inclusive(is_full).collect()
+}
+
+/// Maps `items` in parallel, and returns the results in order.
+///
+/// Each thread makes one state, for its caches and scratch memory, and takes items in increasing order.
+pub(crate) fn map_with<T: Sync, State, R: Send>(
+    items: &[T],
+    new_state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, usize, &T) -> R + Sync,
+) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = |_| {
+        let mut state = new_state();
+        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        claims.map_while(|index| Some((index, work(&mut state, index, items.get(index)?)))).collect::<Vec<_>>()
+    };
+    // A small input never starts the thread pool.
+    let mut results = match items.len() {
+        0 => Vec::new(),
+        1 => worker(0),
+        count => (0..count.min(rayon::current_num_threads())).into_par_iter().flat_map_iter(worker).collect(),
+    };
+    results.sort_by_key(|result| result.0);
+    results.into_iter().map(|result| result.1).collect()
+}
