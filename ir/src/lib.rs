@@ -15,6 +15,7 @@ mod constant;
 mod context;
 mod cursor;
 mod data_layout;
+pub mod debug_info;
 mod debug_record;
 pub mod fold;
 mod function;

@@ -237,6 +237,7 @@ impl Job {
         let checked = catch_unwind(AssertUnwindSafe(|| {
             let start = options.time_passes.then(Instant::now);
             run_pass(&mut unit);
+            memopt_ir::debug_info::settle_records(ctx, unit.func);
             self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
             if options.verify_each {
                 verify(ctx, unit.func)?;

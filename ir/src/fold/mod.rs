@@ -22,6 +22,7 @@ pub(crate) use self::aggregate::{find_member_value, insert_value, vector_operati
 pub use self::binary::simplify_binary;
 pub use self::cast::{cast, simplify_cast};
 pub use self::compare::simplify_icmp;
+pub(crate) use self::pointer::constant_offset;
 pub use self::pointer::load_from_constant;
 use crate::cfg::Flow;
 use crate::{AttrKind, Const, ConstKind, Context, Flags, Function, Inst, IntPred, MdKind, Op, Type, Value, ValueKind};

@@ -33,7 +33,7 @@ pub(super) fn simplify_gep(ctx: &Context, func: &Function, gep: Inst, element: T
 }
 
 /// The bytes that a `getelementptr` adds, modulo 2^64, if its indices are constant.
-fn constant_offset(ctx: &Context, element: Type, mut indices: impl Iterator<Item = Value>) -> Option<i64> {
+pub(crate) fn constant_offset(ctx: &Context, element: Type, mut indices: impl Iterator<Item = Value>) -> Option<i64> {
     let Some(first) = indices.next() else { return Some(0) };
     let (mut offset, mut current) = (ctx.as_i64(first)?.wrapping_mul(ctx.alloc_bytes(element)? as i64), element);
     for index in indices {

@@ -381,6 +381,18 @@ impl Function {
         self.records.entry(inst).or_default()
     }
 
+    /// Lets `edit` change the records before each instruction, in no particular order.
+    pub fn edit_records(&mut self, mut edit: impl FnMut(&Self, &mut VecDeque<DebugRecord>)) {
+        let mut records = std::mem::take(&mut self.records);
+        records.retain(|&inst, list| {
+            if self.is_live(inst) {
+                edit(self, list);
+            }
+            self.is_live(inst) && !list.is_empty()
+        });
+        self.records = records;
+    }
+
     /// Moves the records of `from` to the front of those of `to`.
     pub fn move_records(&mut self, from: Inst, to: Inst) {
         if !self.has_records() {

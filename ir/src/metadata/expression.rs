@@ -1,7 +1,7 @@
 //! The elements of a `DIExpression`: DWARF operations, each followed by its arguments.
 
 const SWAP: u64 = 0x16;
-const STACK_VALUE: u64 = 0x9f;
+pub(crate) const STACK_VALUE: u64 = 0x9f;
 pub(crate) const FRAGMENT: u64 = 0x1000;
 pub(crate) const CONVERT: u64 = 0x1001;
 const ENTRY_VALUE: u64 = 0x1003;

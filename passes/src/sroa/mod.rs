@@ -15,6 +15,8 @@
 //! Cost: `n log n` in the uses of the slots, and in the phis that they need.
 
 mod aggregates;
+mod debug;
+pub(crate) mod mem2reg;
 mod merges;
 mod pieces;
 mod registers;
@@ -48,37 +50,17 @@ pub(crate) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("sroa", "Splits stack slots and turns the pieces into SSA values", Action::Function(run))
 };
 
-/// `mem2reg`: the first step alone.
-pub(crate) mod mem2reg {
-    use super::{Action, Missed, PassInfo, Registers, Unit, Worklist, statistics};
-
-    statistics!("mem2reg" { PROMOTED "slots promoted", });
-
-    pub(crate) static PASS: PassInfo = PassInfo {
-        statistics: STATISTICS,
-        ..PassInfo::new(
-            "mem2reg",
-            "Turns slots that are loaded and stored whole into SSA values",
-            Action::Function(run),
-        )
-    };
-
-    fn run(unit: &mut Unit) {
-        let (mut worklist, mut registers) = (Worklist::new(unit.ctx, unit.func()), Registers::default());
-        for (alloca, culprit) in super::promote_whole_slots(unit, &mut worklist, &mut registers, |_| true, &PROMOTED) {
-            let is_volatile = matches!(unit.func().op(culprit), super::Op::Load(access) | super::Op::Store(access) if access.volatile);
-            unit.report.missed(alloca, if is_volatile { Missed::VolatileOrAtomic } else { Missed::Escapes(culprit) });
-        }
-    }
-}
-
 /// How often all the refused slots are looked over. A slot whose address or bytes were in a promoted one is woken
 /// directly and does not count; this catches the rest, such as an index that has become constant.
 const MAX_SWEEPS: usize = 4;
 
 fn run(unit: &mut Unit) {
     let ctx = unit.ctx;
-    let (mut worklist, mut registers) = (Worklist::new(ctx, unit.func()), Registers::default());
+    let mut worklist = Worklist::new(ctx, unit.func());
+    if worklist.slots.is_empty() {
+        return;
+    }
+    let mut registers = Registers::new(ctx, unit.func());
     let mut refused: Vec<(Inst, Missed)> = Vec::new();
     for _ in 0..MAX_SWEEPS {
         while !worklist.slots.is_empty() {
@@ -105,6 +87,7 @@ fn run(unit: &mut Unit) {
             break;
         }
     }
+    registers.variables.finish(unit);
     if unit.report.wants_remarks() {
         for (alloca, reason) in latest_of_each(unit.func(), refused) {
             unit.report.missed(alloca, reason);

@@ -11,6 +11,7 @@ use memopt_ir::{Const, Context, Function, Inst, Intrinsic, Op, Type, fold};
 use rustc_hash::FxHashSet;
 
 use super::Worklist;
+use super::debug::Variables;
 use crate::Unit;
 use crate::dce::erase_dead;
 
@@ -38,6 +39,7 @@ struct RegisterData {
 
 #[derive(Default)]
 pub(super) struct Registers {
+    pub(super) variables: Variables,
     promoter: Promoter,
     registers: PrimaryMap<Register, RegisterData>,
     events: Vec<(Register, Event)>,
@@ -52,6 +54,10 @@ pub(super) struct Registers {
 }
 
 impl Registers {
+    pub(super) fn new(ctx: &Context, func: &Function) -> Self {
+        Self { variables: Variables::new(ctx, func), ..Self::default() }
+    }
+
     pub(super) fn declare(&mut self, ty: Type, alloca: Inst, part: Option<Part>) -> Register {
         self.registers.push(RegisterData { ty, alloca, part, first_write: None })
     }
@@ -145,6 +151,11 @@ impl Registers {
                 for (number, &phi) in phis.iter().enumerate() {
                     func.derive_name(phi, *alloca, &format!(".sroa.{}.{number}", part.number));
                 }
+            }
+            if func.has_records() {
+                let bytes =
+                    part.as_ref().map_or_else(|| 0..ctx.store_bytes(*ty).unwrap_or(0), |part| part.bytes.clone());
+                self.variables.promoted(ctx, func, (*alloca, bytes), &events, phis);
             }
             self.phis.extend_from_slice(phis);
         }

@@ -108,6 +108,7 @@ fn make_places(
                 let align = align.at_offset(start as i64);
                 let new = allocate(ctx, func, slot, end - start, align);
                 name_after(func, new, alloca, &format!(".sroa.{number}"));
+                registers.variables.moved(alloca, start..end, new);
                 worklist.push(new);
                 Place::Slot(new.into(), align)
             }
