@@ -3,12 +3,12 @@
 //! An object's uses are walked once. What is kept is the set of blocks that may run after a capture, so "has it escaped
 //! before this instruction?" is a lookup.
 
-use memopt_ir::{Block, Captures, CastOp, Inst, MemoryEffects, ModRef, Op, Type, Use, Value};
+use memopt_ir::{AttrKind, Block, Captures, CastOp, Inst, MemoryEffects, ModRef, Op, Type, Use, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::reach::BlockSet;
-use crate::{BaseKind, View};
+use crate::{BaseKind, Location, View};
 
 /// Many objects can flow into one web of phis. Following it for each would be quadratic, so a larger web is an escape.
 const MAX_MERGED_USES: usize = 512;
@@ -23,6 +23,15 @@ pub struct Escape {
     pub observed_by: Option<Inst>,
     /// Whether the function may return a pointer to it.
     pub is_returned: bool,
+}
+
+/// A way to leave a function.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Exit {
+    /// By `ret`.
+    Return,
+    /// By unwinding.
+    Unwind,
 }
 
 /// The places that come after some capture.
@@ -108,6 +117,25 @@ impl View<'_> {
     /// Whether a local object is still out of the reach of other code and other threads once `at` has run.
     pub fn is_private_at(&self, object: Value, kind: BaseKind, at: Inst) -> bool {
         kind.is_local() && self.exposure(object, at, true) == ModRef::NONE
+    }
+
+    /// Whether the caller can never see what `location` holds once the function has left by `exit`.
+    pub fn is_dead_after(&self, exit: Exit, location: &Location) -> bool {
+        let dies = |place: &Location| match (place.address.kind, place.address.base.as_arg()) {
+            (BaseKind::Stack, _) => true,
+            (BaseKind::Fresh, _) => {
+                let base = place.address.base;
+                self.is_private(base, BaseKind::Fresh) && (exit == Exit::Unwind || !self.escape(base).is_returned)
+            }
+            (_, Some(arg)) => {
+                let attrs = self.func.arg_attrs(self.ctx, arg);
+                attrs.has(AttrKind::ByVal)
+                    || attrs.has(AttrKind::DeadOnReturn)
+                    || exit == Exit::Unwind && attrs.has(AttrKind::DeadOnUnwind)
+            }
+            _ => false,
+        };
+        if location.address.kind == BaseKind::Merge { self.all_origins(location, dies) } else { dies(location) }
     }
 
     #[inline]

@@ -118,19 +118,20 @@ impl<'a> Editor<'a> {
     /// Makes the users of `inst` use `value`, which is equal to its result.
     #[inline]
     pub fn replace_uses(&mut self, inst: Inst, value: Value) {
-        // A call whose target becomes known gains the target's attributes.
-        let is_callee =
-            |slot| self.func.use_position(slot) == 0 && self.func.op(self.func.user(slot)).call_sig().is_some();
-        let calls: SmallVec<[Inst; 2]> = match self.ctx.as_global(value) {
-            Some(_) => self.func.uses(inst).filter(|&slot| is_callee(slot)).map(|slot| self.func.user(slot)).collect(),
-            None => SmallVec::new(),
-        };
+        let calls = if self.ctx.as_global(value).is_some() { self.calls_through(&[inst]) } else { SmallVec::new() };
         self.func.replace_uses(inst, value);
-        for call in calls {
-            if self.flow.cfg.is_reachable(self.func.block_of(call)) {
-                self.modify(call, |_| {});
-            }
-        }
+        calls.into_iter().for_each(|call| self.modify(call, |_| {}));
+    }
+
+    /// The calls whose callee is one of `values`. If that becomes a known function, they gain its attributes.
+    pub fn calls_through(&self, values: &[Inst]) -> SmallVec<[Inst; 2]> {
+        let func = &*self.func;
+        let users = values
+            .iter()
+            .flat_map(|&value| func.uses(value))
+            .filter(|&slot| func.use_position(slot) == 0)
+            .map(|slot| func.user(slot));
+        users.filter(|&user| func.op(user).call_sig().is_some() && self.memory.ssa.kind(user).is_some()).collect()
     }
 
     /// Replaces `gone` by `kept`, an earlier instruction that computes the same.
@@ -152,13 +153,16 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Replaces the object `gone` by `kept`, a pointer to other storage that now serves for both.
-    pub fn merge_objects(&mut self, gone: Inst, kept: Value, accesses: &[Inst]) {
+    /// Replaces the object `gone` by `kept`, a pointer to other storage that now serves for both, and applies `change`
+    /// to each of their `accesses`.
+    pub fn merge_objects(&mut self, gone: Inst, kept: Value, accesses: &[Inst], change: impl Fn(&mut Function, Inst)) {
         let object = self.view().address(kept).base;
-        accesses.iter().for_each(|&access| self.unregister(access, true));
         self.replace_and_erase(gone, kept);
         self.memory.escapes.get_mut().forget(object);
-        accesses.iter().for_each(|&access| self.register(access));
+        self.memory.alias.forget_origins();
+        for &access in accesses {
+            self.modify(access, |func| change(func, access));
+        }
     }
 
     fn register(&mut self, inst: Inst) {

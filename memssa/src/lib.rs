@@ -27,7 +27,7 @@ mod walker;
 
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms, constant_gep_offset};
 pub use alias::Alias;
-pub use captures::Escape;
+pub use captures::{Escape, Exit};
 pub use editor::Editor;
 pub use effects::{Allocation, Behavior, Effects, InitialBytes};
 pub use facts::{AliasAnalysis, AnalysisOptions, ModuleFacts};

@@ -80,6 +80,22 @@ impl Location {
         !self.has_stale_values
     }
 
+    /// Whether an answer for this location also holds for `other`, which has the same bytes.
+    #[inline]
+    pub fn promises_no_more_than(&self, other: &Self) -> bool {
+        self.has_stale_values >= other.has_stale_values
+            && self.has_stale_scopes >= other.has_stale_scopes
+            && (self.block.is_none() || self.block == other.block)
+    }
+
+    /// This location, having crossed the cycles that `other` has crossed too.
+    #[must_use]
+    pub fn as_stale_as(mut self, other: &Self) -> Self {
+        self.has_stale_values |= other.has_stale_values;
+        self.has_stale_scopes |= other.has_stale_scopes;
+        self
+    }
+
     /// How many bytes past `origin` this location starts, if that is a constant.
     #[inline]
     pub fn distance_from(&self, origin: &Self) -> Option<i64> {
@@ -230,7 +246,7 @@ impl View<'_> {
             None => value,
         };
         if let Some(address) = self.substitute(location.address, incoming) {
-            crossed.block = address.constant_offset().is_none().then_some(from).into();
+            crossed.block = None.into();
             (crossed.address, crossed.has_stale_values) = (address, false);
         }
         crossed

@@ -93,6 +93,15 @@ pub fn weaken_to_speculate(ctx: &Context, func: &mut Function, inst: Inst) {
     }
 }
 
+/// Drops what holds only inside the loop that `inst` is leaving. Its line goes too, so that stepping does not jump; a
+/// call must keep one, in case it is inlined.
+pub fn weaken_to_leave_loop(ctx: &Context, func: &mut Function, inst: Inst) {
+    func.retain_metadata(ctx, inst, |kind| !matches!(kind, MdKind::ACCESS_GROUP | MdKind::PARALLEL_LOOP_ACCESS));
+    if func.op(inst).call_sig().is_none() {
+        func.set_location(inst, None);
+    }
+}
+
 /// Drops the tags that tell alias analysis what `inst` does not touch.
 pub fn drop_alias_tags(ctx: &Context, func: &mut Function, inst: Inst) {
     use MdKind as K;

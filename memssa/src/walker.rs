@@ -106,6 +106,15 @@ impl<'a> View<'a> {
         self.clobber_since(self.ssa().state_before(self.func, later), location, Some(earlier)) == Clobber::None
     }
 
+    /// The last write in `state` to any memory, if it comes after `since`.
+    pub fn last_write_since(&self, state: State, since: Inst) -> Clobber {
+        match state {
+            State::Def(def) if !self.is_exhausted(state, Some(since)) => Clobber::Def(def),
+            State::Phi(block) if !self.is_exhausted(state, Some(since)) => Clobber::Phi(block),
+            _ => Clobber::None,
+        }
+    }
+
     /// Whether `state` was already reached when `since` had run. Both dominate one place.
     #[inline]
     fn is_exhausted(&self, state: State, since: Option<Inst>) -> bool {

@@ -3,20 +3,30 @@
 //! A function pass is a plain function over a [`Unit`]. It reads no other function's body, so the manager runs each
 //! function through the whole pipeline on whichever thread is free, and the result does not depend on which.
 
-#![allow(dead_code, unused_imports, unused_macros)]
+#![allow(dead_code, unused_imports)]
 
 mod adce;
+mod block_map;
+mod budget;
 mod dce;
+mod dse;
+mod early_cse;
+mod gvn;
 mod instsimplify;
 mod lcssa;
+mod licm;
 mod loop_simplify;
 mod manager;
+mod memcpyopt;
 mod missed;
 mod pipeline;
+mod print;
+mod redundancy;
 mod registry;
 mod report;
 mod simplifycfg;
 mod sroa;
+mod transfers;
 mod unit;
 
 pub use manager::{Observer, Outcome, PassTime, RunError, RunOptions, run};

@@ -1,6 +1,7 @@
 //! Why a pass left an instruction alone.
 
 use memopt_ir::{Block, Inst};
+use memopt_memssa::Clobber;
 
 /// The reason that a legality check gives for refusing.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -39,6 +40,16 @@ pub enum Missed {
 }
 
 impl Missed {
+    /// Succeeds if a walk found no clobber.
+    pub(crate) fn unless_clear(clobber: Clobber) -> Result<(), Self> {
+        match clobber {
+            Clobber::None => Ok(()),
+            Clobber::Def(def) => Err(Self::ClobberedBy(def)),
+            Clobber::Phi(block) => Err(Self::PathsMerge(block)),
+            Clobber::OutOfBudget(_) => Err(Self::WalkTooLong),
+        }
+    }
+
     /// The instruction that stands in the way, if one does.
     pub fn culprit(self) -> Option<Inst> {
         match self {

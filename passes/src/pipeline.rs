@@ -19,8 +19,8 @@ const ANALYSES: [&str; 9] =
 /// The passes of each `default<...>` pipeline.
 const LEVELS: [(&str, &str); 6] = [
     ("O0", "verify"),
-    ("O1", "verify"),
-    ("O2", "verify"),
+    ("O1", "sroa,early-cse<memssa>,memcpyopt,dse,simplifycfg"),
+    ("O2", "sroa,early-cse<memssa>,simplifycfg,memcpyopt,sroa,licm,gvn,memcpyopt,dse,adce,simplifycfg"),
     ("O3", "default<O2>"),
     ("Os", "default<O2>"),
     ("Oz", "default<O1>"),

@@ -55,12 +55,20 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
     static PASSES: &[&PassInfo] = &[
         &crate::adce::PASS,
         &crate::dce::PASS,
+        &crate::dse::PASS,
+        &crate::early_cse::PASS,
+        &crate::gvn::PASS,
         &crate::instsimplify::PASS,
         &crate::lcssa::PASS,
+        &crate::licm::PASS,
         &crate::loop_simplify::PASS,
-        &crate::sroa::mem2reg::PASS,
+        &crate::memcpyopt::PASS,
+        &crate::print::aa_eval::PASS,
+        &crate::print::memory_ssa::PASS,
+        &crate::print::memory_ssa::WALKER_PASS,
         &crate::simplifycfg::PASS,
         &crate::sroa::PASS,
+        &crate::sroa::mem2reg::PASS,
         &VERIFY,
     ];
     PASSES

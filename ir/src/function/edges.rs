@@ -1,5 +1,8 @@
 //! Edges of the control-flow graph, and the phi operands that go with them.
 
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
 use super::{Function, Position};
 use crate::{Block, Inst, Op, Type, Value};
 
@@ -83,30 +86,40 @@ impl Function {
 
     /// Sends all edges from `from` to `to` through one new block, named as LLVM names it.
     pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
-        let middle = self.create_block();
-        self.place_block_after(middle, Some(from));
-        let suffix = format!(".{}_crit_edge", String::from_utf8_lossy(self.name(to)));
-        self.derive_name(middle, from, &suffix);
+        self.split_edges(&[(from, to)])[0]
+    }
 
-        let terminator = self.terminator(from);
-        let mut edges = 0;
-        for position in 0..self.operands(terminator).len() {
-            if self.operand(terminator, position) == to.into() {
-                self.set_operand(terminator, position, middle.into());
-                edges += 1;
+    /// Splits distinct edges, and gives their new blocks. Each terminator and each phi is rewritten only once.
+    pub fn split_edges(&mut self, edges: &[(Block, Block)]) -> Vec<Block> {
+        let middles: Vec<Block> = edges.iter().map(|_| self.create_block()).collect();
+        let middle_of: FxHashMap<(Block, Block), Block> = edges.iter().copied().zip(middles.iter().copied()).collect();
+        let distinct =
+            |end: fn(&(Block, Block)) -> Block| edges.iter().map(end).collect::<IndexSet<Block, FxBuildHasher>>();
+        for from in distinct(|edge| edge.0) {
+            let terminator = self.terminator(from);
+            for position in 0..self.operands(terminator).len() {
+                if let Some(&middle) =
+                    self.operand(terminator, position).as_block().and_then(|to| middle_of.get(&(from, to)))
+                {
+                    self.set_operand(terminator, position, middle.into());
+                }
             }
         }
-        let jump = self.create_inst(Op::Br, Type::VOID, &[to.into()]);
-        self.set_location(jump, self.location(terminator));
-        self.insert(jump, Position::End(middle));
-
-        if edges > 1 {
+        for to in distinct(|edge| edge.1) {
+            // Parallel edges have become one.
             for phi in self.phis(to).collect::<Vec<_>>() {
-                let mut is_first = true;
-                self.retain_incoming(phi, |_, block| block != from || std::mem::take(&mut is_first));
+                let mut seen = FxHashSet::default();
+                self.retain_incoming(phi, |_, from| !middle_of.contains_key(&(from, to)) || seen.insert(from));
             }
+            self.rename_incoming(to, |from| middle_of.get(&(from, to)).copied().unwrap_or(from));
         }
-        self.rename_incoming(to, |block| if block == from { middle } else { block });
-        middle
+        for (&(from, to), &middle) in edges.iter().zip(&middles) {
+            self.place_block_after(middle, Some(from));
+            self.derive_name(middle, from, &format!(".{}_crit_edge", String::from_utf8_lossy(self.name(to))));
+            let jump = self.create_inst(Op::Br, Type::VOID, &[to.into()]);
+            self.set_location(jump, self.location(self.terminator(from)));
+            self.insert(jump, Position::End(middle));
+        }
+        middles
     }
 }

@@ -14,7 +14,7 @@ impl View<'_> {
         match self.func.op(inst) {
             Op::Load(access) if access.is_unordered() => only_if(overlaps(self.location(inst)), ModRef::REF),
             Op::Store(access) if access.is_unordered() => only_if(overlaps(self.location(inst)), ModRef::MOD),
-            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_mod_ref(inst, location),
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_mod_ref(inst, location, None),
             _ => {
                 let mut named = ModRef::NONE;
                 let elsewhere =
@@ -24,7 +24,8 @@ impl View<'_> {
         }
     }
 
-    fn call_mod_ref(&self, inst: Inst, location: &Location) -> ModRef {
+    /// What a call may do to `location`, other than through the argument at position `except`.
+    pub fn call_mod_ref(&self, inst: Inst, location: &Location, except: Option<usize>) -> ModRef {
         let (ctx, func) = (self.ctx, self.func);
         let memory = self.ssa().behavior(inst).memory;
         // An allocation gives its memory its first contents.
@@ -57,7 +58,7 @@ impl View<'_> {
         let mut effects = self.reachable_part(elsewhere, inst, location);
         let on_arguments = memory.on(MemoryKind::Argument);
         if !effects.contains(on_arguments) {
-            effects |= self.through_arguments(&self.effects().call(inst), on_arguments, location);
+            effects |= self.through_arguments(&self.effects().call(inst), on_arguments, location, except);
         }
         if effects != ModRef::NONE {
             self.count_hard_query();
@@ -70,9 +71,15 @@ impl View<'_> {
         effects
     }
 
-    fn through_arguments(&self, call: &Call, on_arguments: ModRef, location: &Location) -> ModRef {
+    fn through_arguments(
+        &self,
+        call: &Call,
+        on_arguments: ModRef,
+        location: &Location,
+        except: Option<usize>,
+    ) -> ModRef {
         let mut effects = ModRef::NONE;
-        for (position, &arg) in call.args.iter().enumerate() {
+        for (position, &arg) in call.args.iter().enumerate().filter(|&(position, _)| Some(position) != except) {
             let ty = self.func.type_of(self.ctx, arg);
             if self.ctx.is_pointer(ty) {
                 let anywhere = Location::new(self.address(arg), Size::Anywhere);
@@ -112,12 +119,15 @@ impl View<'_> {
 
     fn is_entry_slot(&self, location: &Location) -> bool {
         let slot = location.address.base.as_inst().filter(|_| location.address.kind == BaseKind::Stack);
-        slot.is_some_and(|slot| self.func.block_of(slot) == self.func.entry() && self.is_in_frame(slot))
+        slot.is_some_and(|slot| self.is_in_frame(slot))
     }
 
-    /// A slot that comes before any `llvm.stacksave` cannot be restored away.
-    fn is_in_frame(&self, slot: Inst) -> bool {
-        self.ssa().state_before_inst(self.func, slot) == crate::State::LiveOnEntry
+    /// Whether an `alloca` is a fixed part of the frame, which no `llvm.stackrestore` frees.
+    pub fn is_in_frame(&self, slot: Inst) -> bool {
+        let func = self.func;
+        let follows_stack_save =
+            || self.ssa().first_stack_save().is_some_and(|save| !func.is_live(save) || func.comes_before(save, slot));
+        func.block_of(slot) == func.entry() && func.operand(slot, 0).is_const() && !follows_stack_save()
     }
 
     /// `tail` promises that the callee touches no slot of its caller, except to copy a `byval` argument.

@@ -253,8 +253,9 @@ impl Index {
 }
 
 impl<'a> View<'a> {
+    /// A key that sorts instructions in the order of the blocks. Inserting an instruction may change it.
     #[inline]
-    fn place(&self, inst: Inst) -> Place {
+    pub fn place(&self, inst: Inst) -> Place {
         (self.position(self.func.block_of(inst)), self.func.order_in_block(inst))
     }
 

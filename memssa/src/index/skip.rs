@@ -99,6 +99,50 @@ impl View<'_> {
         self.next_candidate(index, location, unwinding, place).filter(|&after| self.place(after).0 == place.0)
     }
 
+    /// The next access after `access`, in the order of the blocks and before position `end`, that may touch
+    /// `location`; or one in between.
+    pub fn candidate_after(&self, access: Inst, location: &Location, unwinding: Unwinding, end: u32) -> Option<Inst> {
+        let (block, order) = self.place(access);
+        let Some(index) = self.index() else {
+            let later = &self.flow.loops().order()[block as usize + 1..end.max(block + 1) as usize];
+            return self
+                .ssa()
+                .next_access(access)
+                .or_else(|| later.iter().find_map(|&block| self.first_access_of(block)));
+        };
+        self.next_candidate(index, location, unwinding, (block, order + 1)).filter(|&next| self.place(next).0 < end)
+    }
+
+    /// Like [`View::candidate_after`], but backwards as far as position `start`.
+    pub fn candidate_before(
+        &self,
+        access: Inst,
+        location: &Location,
+        unwinding: Unwinding,
+        start: u32,
+    ) -> Option<Inst> {
+        let place = self.place(access);
+        let Some(index) = self.index() else {
+            let earlier = self.flow.loops().order()[start.min(place.0) as usize..place.0 as usize].iter().rev();
+            let last_of = |&block| self.first_access_of(block).and_then(|_| self.ssa().last_access(block));
+            return self.ssa().previous_access(access).or_else(|| earlier.clone().find_map(last_of));
+        };
+        let access = index.candidates_around(self, location, &[Side::Write, Side::Read], place).0;
+        let unwind =
+            (unwinding == Unwinding::Matters).then(|| index.around(self, Bucket::Unwinds, Side::Read, place).0);
+        access
+            .into_iter()
+            .chain(unwind.flatten())
+            .max_by_key(|&inst| self.place(inst))
+            .filter(|&found| self.place(found).0 >= start)
+    }
+
+    /// Looking into a block is a step too, even if it has no access.
+    fn first_access_of(&self, block: Block) -> Option<Inst> {
+        self.spend_linear_step();
+        self.ssa().first_access(block)
+    }
+
     /// Where a search for accesses to `location` goes from the end of `block`.
     #[inline]
     pub fn onward(&self, block: Block, location: &Location, unwinding: Unwinding) -> Onward {

@@ -84,6 +84,8 @@ pub struct MemorySsa {
     blocks: Vec<BlockNode>,
     access_count: usize,
     calls_returns_twice: bool,
+    /// The first `llvm.stacksave` of the entry block.
+    first_stack_save: Option<Inst>,
     /// The scopes that are declared in a cycle, and the sorted positions of the blocks that declare them.
     cyclic_scopes: FxHashSet<Md>,
     declaring_blocks: Vec<u32>,
@@ -97,6 +99,7 @@ impl MemorySsa {
             blocks: vec![BlockNode::default(); func.block_capacity()],
             access_count: 0,
             calls_returns_twice: false,
+            first_stack_save: None,
             cyclic_scopes: FxHashSet::default(),
             declaring_blocks: Vec::new(),
         };
@@ -128,7 +131,9 @@ impl MemorySsa {
 
     fn note_call(&mut self, effects: Effects, flow: &Flow, inst: Inst, behavior: Behavior) {
         let Effects { ctx, func, .. } = effects;
-        if behavior.memory == MemoryEffects::ANY {
+        if func.block_of(inst) == func.entry() && func.intrinsic(ctx, inst) == Some(Intrinsic::StackSave) {
+            self.first_stack_save.get_or_insert(inst);
+        } else if behavior.memory == MemoryEffects::ANY {
             self.calls_returns_twice |= effects.call(inst).has(AttrKind::ReturnsTwice);
         } else if behavior.memory == MemoryEffects::NONE
             && func.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl)
@@ -147,6 +152,10 @@ impl MemorySsa {
     /// Whether the function calls something like `setjmp`, which adds edges that the graph does not show.
     pub fn calls_returns_twice(&self) -> bool {
         self.calls_returns_twice
+    }
+
+    pub(crate) fn first_stack_save(&self) -> Option<Inst> {
+        self.first_stack_save
     }
 
     pub(crate) fn is_declared_in_cycle(&self, scope: Md) -> bool {
@@ -181,6 +190,16 @@ impl MemorySsa {
     #[inline]
     pub fn always_completes(&self, block: Block) -> bool {
         self.blocks[block.index()].exits == 0
+    }
+
+    /// Whether control that enters the block of the access `inst` is known to get as far as `inst`.
+    pub fn is_reached_from_start(&self, func: &Function, inst: Inst) -> bool {
+        /// Searching further for each access would be quadratic in the size of a block.
+        const MAX_STEPS: usize = 256;
+        let block = func.block_of(inst);
+        let mut before = self.accesses(block).take(MAX_STEPS);
+        self.always_completes(block)
+            || before.find(|&access| access == inst || !self.behavior(access).always_continues()) == Some(inst)
     }
 
     /// The first access of `block`.

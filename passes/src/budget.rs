@@ -1,0 +1,42 @@
+//! The limit on a pass's own searches over accesses and blocks.
+
+use memopt_memssa::View;
+
+use crate::Missed;
+
+/// For each unit of `-memssa-check-limit`, how many blocks, or accesses that the index could not rule out, one search
+/// may visit. LLVM's searches stop at two hundred blocks.
+const STEPS_PER_UNIT: u32 = 6;
+
+/// What one search may still spend. Accesses that plainly touch other memory are free, as they are for the walker.
+pub(crate) struct Budget {
+    effort_at_start: u32,
+    steps: u32,
+}
+
+impl Budget {
+    pub(crate) fn new(view: &View) -> Self {
+        Self { effort_at_start: view.effort(), steps: 0 }
+    }
+
+    /// Pays for looking at an access.
+    #[inline]
+    pub(crate) fn access(&mut self, view: &View) -> Result<(), Missed> {
+        self.steps += u32::from(view.spend_linear_step());
+        self.check(view)
+    }
+
+    /// Pays for looking at a block.
+    #[inline]
+    pub(crate) fn block(&mut self, view: &View) -> Result<(), Missed> {
+        view.spend_linear_step();
+        self.steps += 1;
+        self.check(view)
+    }
+
+    #[inline]
+    fn check(&self, view: &View) -> Result<(), Missed> {
+        let spent = (view.effort().wrapping_sub(self.effort_at_start) / 2).max(self.steps / STEPS_PER_UNIT);
+        if spent < view.walk_budget() { Ok(()) } else { Err(Missed::WalkTooLong) }
+    }
+}

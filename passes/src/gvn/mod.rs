@@ -1,0 +1,202 @@
+//! Global value numbering: an instruction goes if its value is already known on every path to it.
+//!
+//! The walk is that of `early-cse`, with the branches that can never be taken left out. What GVN adds is for loads:
+//! - `forward`: the value comes from one dominating store, memset, copy or load, perhaps of another type or size.
+//! - `paths`: it comes from different places on different paths, and a phi joins them.
+//! - `pre`: it is missing on some paths, and is loaded there instead (partial redundancy elimination).
+//!
+//! Invariant: no path runs more loads than it did, and no load runs where it could fault and did not.
+//! Cost: for each load, one clobber walk, and a bounded search of blocks only if another access might have its value.
+
+mod forward;
+mod paths;
+mod pre;
+
+use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+use memopt_ir::{Block, Function, Inst, Load, Op};
+use memopt_memssa::{Editor, View};
+
+use self::forward::Forwarding;
+use self::paths::Paths;
+use crate::redundancy::{EarlierAccesses, Precision, Removal, Values, is_edge_taken};
+use crate::registry::Action;
+use crate::report::statistics;
+use crate::{Missed, PassInfo, Report, Switch, Unit};
+
+static LOAD_PRE: Switch = Switch { name: "load-pre", default: true };
+
+statistics!("gvn" {
+    DEAD "dead instructions removed",
+    SIMPLIFIED "instructions simplified",
+    REPEATED "repeated instructions removed",
+    REPEATED_CALLS "repeated calls removed",
+    FROM_STORE "loads forwarded from a store",
+    FROM_LOAD "loads forwarded from a load",
+    FROM_MEMSET "loads forwarded from a memset",
+    FROM_CONSTANT "loads of constant or uninitialized memory removed",
+    FROM_PATHS "loads replaced by a phi",
+    PRE "loads moved to the paths that lack their value",
+});
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    switches: &[&LOAD_PRE],
+    statistics: STATISTICS,
+    ignored_parameters: &["pre", "split-backedge-load-pre", "memdep", "memoryssa"],
+    ..PassInfo::new("gvn", "Removes loads and other instructions whose value is already known", Action::Function(run))
+};
+
+/// A load that belongs on a critical edge. The edges are split together at the end, so that no analysis is rebuilt.
+struct EdgeLoad {
+    from: Block,
+    to: Block,
+    /// The indices of the load and of the instructions that compute its address.
+    insts: std::ops::Range<usize>,
+}
+
+/// The blocks that only a branch on a constant leads to.
+struct DeadCode {
+    blocks: FixedBitSet,
+    /// The blocks that end in such a branch.
+    decided: FixedBitSet,
+}
+
+impl DeadCode {
+    #[inline]
+    fn is_edge_dead(&self, view: &View, from: Block, to: Block) -> bool {
+        self.blocks.contains(from.index())
+            || self.decided.contains(from.index()) && !is_edge_taken(view.ctx, view.func, from, to)
+    }
+}
+
+struct Gvn<'a> {
+    report: &'a mut Report,
+    uses_pre: bool,
+    accesses: EarlierAccesses,
+    dead: DeadCode,
+    paths: Paths,
+    edge_loads: Vec<EdgeLoad>,
+}
+
+fn run(unit: &mut Unit) {
+    let uses_pre = unit.is_on(&LOAD_PRE);
+    let (mut editor, report) = unit.edit();
+    let no_blocks = FixedBitSet::with_capacity(editor.func().block_capacity());
+    let dead = DeadCode { blocks: no_blocks.clone(), decided: no_blocks };
+    let mut gvn = Gvn {
+        report,
+        uses_pre,
+        dead,
+        accesses: EarlierAccesses::default(),
+        paths: Paths::default(),
+        edge_loads: Vec::new(),
+    };
+    let mut values = Values::new(&editor, Precision::Walker);
+    for &block in editor.flow().dom.preorder() {
+        if gvn.enter(&mut editor, block) {
+            gvn.visit_block(&mut editor, &mut values, block);
+        }
+    }
+    let edge_loads = gvn.edge_loads;
+    if !edge_loads.is_empty() {
+        pre::split_edges(unit.edit_freely().0, edge_loads);
+    }
+}
+
+impl Gvn<'_> {
+    /// Whether `block` can run. If so, its phis forget the edges that cannot.
+    fn enter(&mut self, editor: &mut Editor, block: Block) -> bool {
+        let (view, flow) = (editor.view(), editor.flow());
+        let predecessors = flow.cfg.predecessors(block);
+        if !predecessors.iter().any(|&from| self.dead.is_edge_dead(&view, from, block)) {
+            return true;
+        }
+        if predecessors
+            .iter()
+            .all(|&from| self.dead.is_edge_dead(&view, from, block) || flow.dom.dominates(block, from))
+        {
+            self.dead.blocks.insert(block.index());
+            return false;
+        }
+        for phi in view.func.phis(block).collect::<Vec<_>>() {
+            let poison = editor.ctx().poison(editor.func().inst_type(phi)).into();
+            for pair in 0..editor.func().operands(phi).len() / 2 {
+                let from = editor
+                    .func()
+                    .operand(phi, 2 * pair + 1)
+                    .as_block()
+                    .expect("a phi's value is followed by its block");
+                if self.dead.is_edge_dead(&editor.view(), from, block) {
+                    editor.values_mut().set_operand(phi, 2 * pair, poison);
+                }
+            }
+        }
+        true
+    }
+
+    fn visit_block(&mut self, editor: &mut Editor, values: &mut Values, block: Block) {
+        values.conditions.enter(&editor.view(), block);
+        let mut next = editor.func().first_inst(block);
+        while let Some(inst) = next {
+            next = editor.func().next_inst(inst);
+
+            match values.remove_or_note(editor, inst) {
+                Some(Removal::Dead) => self.report.count(&DEAD),
+                Some(Removal::Simplified) => self.report.count(&SIMPLIFIED),
+                Some(Removal::Repeated) => self.report.count(&REPEATED),
+                Some(Removal::RepeatedCall) => self.report.passed(&REPEATED_CALLS, inst),
+                None if let Some(load) = editor.func().as_load(inst) => {
+                    if let Err(reason) = self.remove_load(editor, load) {
+                        self.report.missed(inst, reason);
+                    }
+                }
+                None => self.note_write(&editor.view(), inst),
+            }
+        }
+        self.dead.decided.set(block.index(), branches_on_constant(editor.func(), block));
+    }
+
+    #[inline]
+    fn note_write(&mut self, view: &View, inst: Inst) {
+        if view.ssa().kind(inst).is_some()
+            && let Some(location) = view.written_location(inst)
+        {
+            self.accesses.visit(view, inst, &location);
+            self.paths.note_write(view, inst, &location);
+        }
+    }
+
+    fn remove_load(&mut self, editor: &mut Editor, load: Load) -> Result<(), Missed> {
+        if !load.access.is_unordered() {
+            return Err(Missed::VolatileOrAtomic);
+        }
+        let view = editor.view();
+        let location = view.location(load.inst).expect("a load has a location");
+        let earlier = self.accesses.visit(&view, load.inst, &location);
+        let (clobber, reason) = match forward::check(&view, load, &location, earlier.dominating) {
+            Forwarding::From(source) => {
+                forward::apply(editor, self.report, load, source);
+                return Ok(());
+            }
+            Forwarding::Stopped(clobber, reason) => (clobber, reason),
+        };
+
+        let floor = self.paths.find_floor(&view, load, &location, clobber, earlier).ok_or(reason)?;
+        self.paths.search(&view, &self.dead, load, location, floor)?;
+        let insertions = match self.paths.is_fully_available() {
+            true => Vec::new(),
+            false if self.uses_pre => pre::plan(&view, &self.dead, &mut self.paths, load)?.ok_or(reason)?,
+            false => return Err(reason),
+        };
+        self.report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
+        let inserted: Vec<_> =
+            insertions.iter().map(|insertion| pre::insert(editor, load, insertion, &mut self.edge_loads)).collect();
+        self.paths.replace_load(editor, &self.dead, load, &inserted);
+        Ok(())
+    }
+}
+
+fn branches_on_constant(func: &Function, block: Block) -> bool {
+    let terminator = func.terminator(block);
+    matches!(func.op(terminator), Op::CondBr | Op::Switch) && func.operand(terminator, 0).is_const()
+}
