@@ -254,7 +254,8 @@ impl Addresses {
     fn cached(&self, func: &Function, pointer: Value) -> Option<Address> {
         let Some(inst) = pointer.as_inst() else { return self.of_other.get(&pointer).copied() };
         let Entry { address, epoch } = self.entries[self.of_inst.get(inst.index())?.checked_sub(1)? as usize];
-        let is_live = |value: Value| value.as_inst().is_none_or(|inst| func.is_live(inst));
+        let is_live =
+            |value: Value| value.as_inst().is_none_or(|inst| func.is_live(inst) && func.replacement(inst).is_none());
         let has_live_terms = || self.terms(address.terms).iter().all(|term| is_live(term.value));
         (epoch == self.epoch && is_live(address.base) && (address.terms == Terms::NONE || has_live_terms()))
             .then_some(address)

@@ -16,12 +16,9 @@ use crate::alias::{scoped, tbaa};
 pub fn weaken_to_replace(ctx: &Context, func: &mut Function, kept: Inst, gone: Inst) {
     func.set_flags(kept, func.flags(kept) & func.flags(gone));
     if func.attachments(kept) != func.attachments(gone) || func.inst_type(kept) != func.inst_type(gone) {
-        weaken_result_metadata(
-            ctx,
-            func,
-            kept,
-            Some(gone).filter(|&gone| func.inst_type(kept) == func.inst_type(gone)),
-        );
+        let extra =
+            extra_promises(ctx, func, kept, Some(gone).filter(|&gone| func.inst_type(kept) == func.inst_type(gone)));
+        func.retain_metadata(ctx, kept, |kind| !extra.contains(&kind));
     }
     if let (Op::Call(ours), Op::Call(theirs)) = (func.op(kept), func.op(gone))
         && ours != theirs
@@ -39,16 +36,22 @@ pub fn weaken_to_replace(ctx: &Context, func: &mut Function, kept: Inst, gone: I
     }
 }
 
-/// Drops the metadata that makes the result of `kept` poison, unless `like` has the same.
-pub fn weaken_result_metadata(ctx: &Context, func: &mut Function, kept: Inst, like: Option<Inst>) {
+/// The metadata of `kept` that may make its result poison or less exact, and that `like` does not have too.
+fn extra_promises(ctx: &Context, func: &Function, kept: Inst, like: Option<Inst>) -> SmallVec<[MdKind; 2]> {
+    let entries = ctx.attachments(func.attachments(kept));
     // With `!noundef` a broken promise is undefined behaviour at `kept`, so the promises hold wherever it has run.
-    let is_certain = func.metadata(ctx, kept, MdKind::NOUNDEF).is_some();
-    for kind in [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH] {
-        let differs = || func.metadata(ctx, kept, kind) != like.and_then(|like| func.metadata(ctx, like, kind));
-        if (!is_certain || kind == MdKind::FPMATH) && differs() {
-            func.set_metadata(ctx, kept, kind, None);
-        }
-    }
+    let is_certain = entries.iter().any(|entry| entry.0 == MdKind::NOUNDEF);
+    let affects_result =
+        |kind| kind == MdKind::FPMATH || !is_certain && matches!(kind, MdKind::RANGE | MdKind::NONNULL | MdKind::ALIGN);
+    let is_extra = |&&(kind, node): &&(MdKind, Md)| {
+        affects_result(kind) && like.and_then(|like| func.metadata(ctx, like, kind)) != Some(node)
+    };
+    entries.iter().filter(is_extra).map(|entry| entry.0).collect()
+}
+
+/// Whether the result of the load `kept` may be poison where that of `other`, which has the same type, is not.
+pub fn promises_more(ctx: &Context, func: &Function, kept: Inst, other: Inst) -> bool {
+    func.attachments(kept) != func.attachments(other) && !extra_promises(ctx, func, kept, Some(other)).is_empty()
 }
 
 /// Weakens the metadata of `kept`, an access that now also does the work of `other`, to what holds for both.

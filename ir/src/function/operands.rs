@@ -154,6 +154,12 @@ impl Function {
         self.replace_uses(inst, new);
     }
 
+    /// The value that has taken over the uses of `inst`, which need not be erased yet.
+    #[inline]
+    pub fn replacement(&self, inst: Inst) -> Option<Value> {
+        self.insts[inst].replacement.expand()
+    }
+
     /// What stands for `value` now: itself, or for an erased instruction whatever replaced it. If that too was erased
     /// and nothing replaced it, the result is an erased instruction.
     #[inline]

@@ -38,6 +38,9 @@ pub(super) fn check(view: &View, load: Load, location: &Location, earlier: Optio
 
 pub(super) fn apply(editor: &mut Editor, report: &mut Report, load: Load, source: Source) {
     let statistic = match source {
+        Source::Stored(value, _) if value.as_inst().is_some_and(|inst| editor.func().replacement(inst).is_some()) => {
+            &FROM_LOAD
+        }
         Source::Stored(..) => &FROM_STORE,
         Source::Loaded(..) => &FROM_LOAD,
         Source::Filled(_) => &FROM_MEMSET,
@@ -45,5 +48,5 @@ pub(super) fn apply(editor: &mut Editor, report: &mut Report, load: Load, source
     };
     report.passed(statistic, load.inst);
     let value = source.materialize(editor, load, Position::Before(load.inst));
-    editor.replace_and_erase(load.inst, value);
+    editor.replace_uses(load.inst, value);
 }

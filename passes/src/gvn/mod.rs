@@ -14,7 +14,7 @@ mod pre;
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
-use memopt_ir::{Block, Function, Inst, Load, Op};
+use memopt_ir::{Block, Function, Inst, Load, Op, Type};
 use memopt_memssa::{Editor, View};
 
 use self::forward::Forwarding;
@@ -97,9 +97,23 @@ fn run(unit: &mut Unit) {
             gvn.visit_block(&mut editor, &mut values, block);
         }
     }
+    sweep(&mut editor);
     let edge_loads = gvn.edge_loads;
     if !edge_loads.is_empty() {
         pre::split_edges(unit.edit_freely().0, edge_loads);
+    }
+}
+
+/// Erases the loads that have been replaced, and whatever else is no longer used.
+fn sweep(editor: &mut Editor) {
+    for &block in editor.flow().cfg.reverse_postorder().iter().rev() {
+        let mut next = editor.func().last_inst(block);
+        while let Some(inst) = next {
+            next = editor.func().previous_inst(inst);
+            if editor.func().inst_type(inst) != Type::VOID && editor.view().effects().is_dead(inst) {
+                editor.erase(inst);
+            }
+        }
     }
 }
 

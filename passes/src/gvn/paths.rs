@@ -273,7 +273,7 @@ impl Paths {
             func.derive_name(phi, load.inst, "");
             func.set_location(phi, func.location(load.inst));
         }
-        editor.replace_and_erase(load.inst, value);
+        editor.replace_uses(load.inst, value);
         // With its dead edges, or with the load's own value coming round a loop, the phi may have only one value.
         for phi in updater.created_phis(editor.func()).collect::<smallvec::SmallVec<[Inst; 4]>>() {
             if let Some(only) =

@@ -219,7 +219,9 @@ pub(super) fn split_edges(func: &mut Function, loads: Vec<EdgeLoad>) {
     let middles: FxHashMap<_, _> = edges.iter().copied().zip(func.split_edges(&edges)).collect();
     for EdgeLoad { from, to, insts } in loads {
         for inst in insts.map(Inst::new) {
-            func.move_to(inst, Position::Before(func.terminator(middles[&(from, to)])));
+            if func.is_live(inst) {
+                func.move_to(inst, Position::Before(func.terminator(middles[&(from, to)])));
+            }
         }
     }
 }

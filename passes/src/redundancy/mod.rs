@@ -8,8 +8,8 @@ mod conditions;
 mod expressions;
 mod source;
 
-use memopt_ir::{Inst, Op, fold};
-use memopt_memssa::{Clobber, Editor};
+use memopt_ir::{BinOp, CastOp, ConstKind, Inst, Op, Value, fold};
+use memopt_memssa::{Clobber, Editor, View};
 
 pub(crate) use self::accesses::{EarlierAccesses, Lookup};
 pub(crate) use self::conditions::{Conditions, is_edge_taken};
@@ -64,7 +64,9 @@ impl Values {
             return Some(Removal::Dead);
         }
         let simpler = fold::simplify(view.ctx, view.func, view.flow, inst).filter(|&value| !is_on_edge(editor, value));
-        if let Some(value) = simpler.or_else(|| self.conditions.decide(&view, &self.expressions, inst))
+        if let Some(value) = simpler
+            .or_else(|| self.conditions.decide(&view, &self.expressions, inst))
+            .or_else(|| pointer_difference(&view, inst))
             && view.effects().is_removable(inst)
         {
             editor.replace_and_erase(inst, value);
@@ -87,13 +89,45 @@ impl Values {
         };
         let earlier = self.expressions.find_or_insert(&view, inst, is_unchanged)?;
         editor.merge(earlier, inst);
-        // What a branch has shown about the earlier instruction is picked up by the users, which are all still to come.
+
         Some(if is_call { Removal::RepeatedCall } else { Removal::Repeated })
     }
 }
 
+/// The value of `sub (ptrtoint %end), (ptrtoint %start)`, if the two are a constant or one byte index apart. Rust
+/// recovers the length of a slice in this way, and it then decides how much a copy writes.
+#[inline]
+fn pointer_difference(view: &View, inst: Inst) -> Option<Value> {
+    let (ctx, func) = (view.ctx, view.func);
+    if func.op(inst) != Op::Binary(BinOp::Sub) {
+        return None;
+    }
+    let address = |position| {
+        let integer = func.operand(inst, position);
+        let (op, pointer) = match ctx.const_kind(integer) {
+            Some(ConstKind::Expr(expr)) => (expr.op, expr.operands[0].into()),
+            _ => func
+                .def(integer)
+                .filter(|def| matches!(def.1, Op::Cast(_)))
+                .map(|(cast, op)| (op, func.operand(cast, 0)))?,
+        };
+        let ty = func.type_of(ctx, pointer);
+        let is_whole = |space| {
+            ctx.int_bits(func.inst_type(inst)) == Some(ctx.index_bits(ty)) && !ctx.data_layout().is_non_integral(space)
+        };
+        (op == Op::Cast(CastOp::PtrToInt) && ctx.address_space(ty).is_some_and(is_whole)).then(|| view.address(pointer))
+    };
+    let (end, start) = (address(0)?, address(1)?);
+    if let Some(distance) = end.distance_from(&start) {
+        return Some(ctx.int(func.inst_type(inst), distance.into()).into());
+    }
+    let &[index] = view.terms(end).as_slice() else { return None };
+    let is_only_step = end.base == start.base && start.constant_offset() == Some(end.offset) && index.scale == 1;
+    (is_only_step && func.type_of(ctx, index.value) == func.inst_type(inst)).then_some(index.value)
+}
+
 /// Whether `value` is a load that PRE has put on an edge that is yet to be split. Until then it stands at the end of
 /// the edge's source, where it seems to dominate more than it will.
-pub(crate) fn is_on_edge(editor: &Editor, value: memopt_ir::Value) -> bool {
+pub(crate) fn is_on_edge(editor: &Editor, value: Value) -> bool {
     matches!(editor.func().def(value), Some((load, Op::Load(_))) if editor.view().ssa().kind(load).is_none())
 }

@@ -1,7 +1,7 @@
 //! Where a load can take its value from, given an earlier access that nothing has clobbered since.
 
-use memopt_ir::{Const, Inst, Intrinsic, Load, MdKind, MemSource, Op, Ordering, Position, Value, bytes};
-use memopt_memssa::{BaseKind, Clobber, Editor, InitialBytes, Location, View};
+use memopt_ir::{Const, Function, Inst, Intrinsic, Load, MdKind, MemSource, Op, Ordering, Position, Value, bytes};
+use memopt_memssa::{BaseKind, Clobber, Editor, InitialBytes, Location, View, merge};
 
 use crate::Missed;
 
@@ -40,6 +40,11 @@ pub(crate) fn check_source(view: &View, access: Inst, location: &Location, load:
             let can_extract = is_same || bytes::can_extract(ctx, ty, offset, load.ty);
             match stored {
                 Some(value) => typed(can_extract, Source::Stored(value, offset)),
+                None if func.replacement(access).is_some() => {
+                    // The loads behind the replacement have been weakened only as far as `access` needed.
+                    let is_usable = is_same && !merge::promises_more(ctx, func, access, load.inst);
+                    typed(is_usable, Source::Stored(access.into(), 0))
+                }
                 // One byte of poison makes a whole integer poison, so a part of it may be worse than the bytes were.
                 None => {
                     let is_whole = own.size == location.size && !ctx.is_vector(load.ty) && !ctx.is_aggregate(load.ty);
@@ -98,6 +103,17 @@ pub(crate) fn is_uninitialized(view: &View, clobber: Clobber, location: &Locatio
     }
 }
 
+/// What has taken the place of `value`. GVN leaves a replaced load standing until it ends, as a record of what memory
+/// holds there.
+fn current(func: &Function, mut value: Value) -> Value {
+    while let Some(replacement) =
+        value.as_inst().and_then(|inst| func.replacement(inst).filter(|_| !func.is_used(inst)))
+    {
+        value = replacement;
+    }
+    value
+}
+
 impl Source {
     /// The value that `load` would read, computed at `position` if it is not at hand.
     pub(crate) fn materialize(self, editor: &mut Editor, load: Load, position: Position) -> Value {
@@ -107,7 +123,7 @@ impl Source {
                 return editor
                     .insert(position, editor.func().location(load.inst), |cursor| bytes::splat(cursor, byte, load.ty));
             }
-            Self::Stored(value, offset) => (value, offset),
+            Self::Stored(value, offset) => (current(editor.func(), value), offset),
             Self::Loaded(earlier, offset) => {
                 editor.weaken_to_replace(earlier, load.inst);
                 (earlier.into(), offset)
