@@ -88,7 +88,6 @@ impl Node {
 
     /// The metadata in the field called `name`.
     #[inline]
-    #[expect(dead_code)]
     pub fn md(&self, name: &str) -> Option<Md> {
         Md::from_word(self.field(name))
     }

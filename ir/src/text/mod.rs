@@ -22,6 +22,7 @@ use cranelift_entity::EntityRef;
 
 pub use self::error::Error;
 pub(crate) use self::parse::parse_attrs;
+pub(crate) use self::print::nodes_in_use;
 pub use self::print::{FunctionPrinter, Place, print_module, type_text};
 use crate::Module;
 use crate::verify::{self, Subject, VerifyError};

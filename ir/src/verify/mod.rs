@@ -2,11 +2,43 @@
 //!
 //! Passes may rely on everything checked here. Only the first fault is reported, the same on any number of threads.
 
+/// Returns the broken rule, unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $rule:literal) => {
+        if !$condition {
+            return Err(std::borrow::Cow::Borrowed($rule));
+        }
+    };
+    ($condition:expr, $rule:literal, $($argument:expr),+) => {
+        if !$condition {
+            return Err(format!($rule, $($argument),+).into());
+        }
+    };
+}
+
+mod attachments;
+mod attributes;
+mod body;
+mod calls;
+mod debug_info;
+mod exceptions;
+mod globals;
+mod inline_asm;
+mod instructions;
+mod tbaa;
 pub(crate) mod typing;
 
 use std::fmt;
 
+use self::body::{BodyChecker, Memo};
+use crate::parallel::{batches, map_with};
 use crate::{Context, Function, Global, Inst, Md, Module};
+
+/// The outcome of one check: nothing, or the rule that is broken.
+type Check<T = ()> = Result<T, std::borrow::Cow<'static, str>>;
+
+/// The instructions that a thread takes at a time.
+const BATCH_INSTS: usize = 4096;
 
 /// What a fault is in.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -35,6 +67,14 @@ pub struct VerifyError {
 }
 
 impl VerifyError {
+    fn new(subject: Subject, rule: impl Into<String>) -> Self {
+        Self { message: rule.into(), subject, is_in_debug_info: false }
+    }
+
+    fn in_debug_info(subject: Subject, rule: impl Into<String>) -> Self {
+        Self { is_in_debug_info: true, ..Self::new(subject, rule) }
+    }
+
     /// The message, and under it the instruction at fault if that is in `func`.
     pub fn describe(&self, ctx: &Context, func: &Function) -> String {
         match self.subject {
@@ -56,20 +96,16 @@ impl std::error::Error for VerifyError {}
 
 /// Checks the globals, the metadata and every body, using the threads of the current rayon pool.
 pub fn verify_module(module: &Module) -> Result<(), VerifyError> {
-    module.functions.iter().try_for_each(|func| verify_function(&module.ctx, func))
+    let ctx = &module.ctx;
+    globals::check_all(ctx)?;
+    debug_info::check_nodes(module)?;
+    let batches = batches(&module.functions, BATCH_INSTS, Function::inst_capacity);
+    let check =
+        |memo: &mut Memo, _, batch: &&[Function]| batch.iter().try_for_each(|func| BodyChecker::check(ctx, func, memo));
+    map_with(&batches, Memo::default, check).into_iter().collect()
 }
 
 /// Checks one body, in near-linear time.
 pub fn verify_function(ctx: &Context, func: &Function) -> Result<(), VerifyError> {
-    for inst in func.all_insts().filter(|&inst| func.op(inst).is_arithmetic()) {
-        let types: Vec<_> = func.operands(inst).iter().map(|&value| func.type_of(ctx, value)).collect();
-        typing::check(ctx, func.op(inst), func.inst_type(inst), func.operands(inst), &types).map_err(|message| {
-            VerifyError {
-                message: message.into(),
-                subject: Subject::Inst(func.global(), inst),
-                is_in_debug_info: false,
-            }
-        })?;
-    }
-    Ok(())
+    BodyChecker::check(ctx, func, &mut Memo::default())
 }

@@ -72,7 +72,6 @@ pub(super) fn is_value_type(ctx: &Context, ty: Type) -> bool {
 }
 
 #[inline]
-#[expect(dead_code)]
 pub(super) fn is_sized(ctx: &Context, ty: Type) -> bool {
     (Type::PTR..=Type::DOUBLE).contains(&ty) || ctx.layout(ty).is_some()
 }

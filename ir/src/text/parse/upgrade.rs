@@ -46,8 +46,9 @@ pub(super) fn intrinsic(ctx: &Context, name: &[u8], signature: Type) -> Result<C
         return Ok(CurrentIntrinsic { name: name.to_vec(), signature, upgrade: None });
     }
     let shown = String::from_utf8_lossy(name);
-    let renamed = || RENAMED.iter().find(|(old, _)| name.starts_with(old.as_bytes())).map(|(_, new)| new.as_bytes());
-    let generic = Generic::find(name).or_else(|| Generic::find(renamed()?));
+    let renamed =
+        || RENAMED.iter().find_map(|(old, new)| Some([new.as_bytes(), name.strip_prefix(old.as_bytes())?].concat()));
+    let generic = Generic::find(name).or_else(|| Generic::find(&renamed()?));
     let generic = generic.ok_or_else(|| format!("unknown intrinsic '@{shown}'"))?;
     let old = ctx.function_type(signature).expect("a call has a function type");
     let mut params = old.params.to_vec();

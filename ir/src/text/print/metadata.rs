@@ -107,7 +107,9 @@ impl Writer<'_> {
         match ty {
             FieldType::Unsigned(_) => self.number(word),
             FieldType::Size(_) if let Some(size) = number() => self.number(size as u64),
-            FieldType::Bound(_) if let Some(bound) = number() => self.signed(bound),
+            FieldType::Bound(_) if let Some(bound) = number().filter(|_| node.kind != NodeKind::SubrangeType) => {
+                self.signed(bound)
+            }
             FieldType::Node(_) | FieldType::Size(_) | FieldType::Bound(_) => self.md_word(word),
             FieldType::Text | FieldType::OptionalText => self.quoted(text()),
             FieldType::BigInt => self.bytes(text()),

@@ -59,6 +59,12 @@ fn number(ctx: &Context, globals: &[Global], bodies: &[&Function]) -> Numbering 
     numbering
 }
 
+/// The metadata nodes that the module's text would list. The others are as good as absent.
+pub(crate) fn nodes_in_use(module: &Module) -> Vec<Md> {
+    let bodies: Vec<&Function> = module.functions.iter().collect();
+    Numbering::new(&module.ctx, &globals_by_kind(&module.ctx), &bodies).nodes
+}
+
 /// A part of the module's text that one thread prints.
 enum Piece<'a> {
     Preamble,
