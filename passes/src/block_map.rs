@@ -21,10 +21,6 @@ impl<T> BlockMap<T> {
         self.entries.clear();
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.entries.len()
-    }
-
     #[inline]
     fn number(&self, block: Block) -> Option<usize> {
         let number = *self.numbers.get(block.index())? as usize;
@@ -49,9 +45,5 @@ impl<T> BlockMap<T> {
         }
         self.numbers[block.index()] = self.entries.len() as u32;
         self.entries.push((block, value));
-    }
-
-    pub(crate) fn entries(&self) -> &[(Block, T)] {
-        &self.entries
     }
 }

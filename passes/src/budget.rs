@@ -34,6 +34,12 @@ impl Budget {
         self.check(view)
     }
 
+    /// Whether the search is long enough for a lookup in the index to be quicker than the next steps.
+    #[inline]
+    pub(crate) fn has_gone_far(&self) -> bool {
+        self.steps >= 48
+    }
+
     #[inline]
     fn check(&self, view: &View) -> Result<(), Missed> {
         let spent = (view.effort().wrapping_sub(self.effort_at_start) / 2).max(self.steps / STEPS_PER_UNIT);

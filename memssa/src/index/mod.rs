@@ -21,7 +21,7 @@ pub use self::skip::{Onward, Unwinding};
 use crate::{AccessKind, BaseKind, Location, View};
 
 /// Walks may take this many steps for each access before the index is built, which costs about as much.
-const LINEAR_STEPS_PER_ACCESS: usize = 24;
+const LINEAR_STEPS_PER_ACCESS: usize = 48;
 const LINEAR_STEPS_FOR_ANY_FUNCTION: usize = 4096;
 /// Accesses at constant offsets are filed under each word that they overlap, unless they overlap too many.
 const WORD_BYTES: i64 = 8;

@@ -9,6 +9,9 @@ use memopt_ir::{Block, Inst};
 use super::{Bucket, Index, Side};
 use crate::{Location, State, View};
 
+/// A lookup in the index costs about as much as this many steps.
+const MAX_ACCESSES_TO_STEP: u32 = 8;
+
 pub(super) fn jump_horizons(flow: &Flow) -> SecondaryMap<Block, u32> {
     let mut horizons = SecondaryMap::<Block, u32>::with_capacity(flow.cfg.block_capacity());
     for &block in flow.dom.preorder() {
@@ -73,10 +76,16 @@ impl View<'_> {
         before.filter(|&def| func.block_of(def) == block).map_or_else(|| self.ssa().state_at_start(block), State::Def)
     }
 
+    /// The index, if the block of `access` has too many accesses to step through.
+    #[inline]
+    fn index_for_block_of(&self, access: Inst) -> Option<&Index> {
+        self.index().filter(|_| self.ssa().accesses_in(self.func.block_of(access)) > MAX_ACCESSES_TO_STEP)
+    }
+
     /// The last def of its block, up to and including `def`, that may write `location`; or some def in between.
     #[inline]
     pub(crate) fn candidate_def_up_to(&self, def: Inst, location: &Location) -> Option<Inst> {
-        let Some(index) = self.index() else { return Some(def) };
+        let Some(index) = self.index_for_block_of(def) else { return Some(def) };
         let (block, order) = self.place(def);
         let before = index.candidates_around(self, location, &[Side::Write], (block, order + 1)).0;
         before.filter(|&before| self.place(before).0 == block)
@@ -85,7 +94,7 @@ impl View<'_> {
     /// The last access of its block, up to and including `access`, that may touch `location`; or one in between.
     #[inline]
     pub fn candidate_up_to(&self, access: Option<Inst>, location: &Location) -> Option<Inst> {
-        let Some(index) = self.index() else { return access };
+        let Some(index) = self.index_for_block_of(access?) else { return access };
         let (block, order) = self.place(access?);
         let before = index.candidates_around(self, location, &[Side::Write, Side::Read], (block, order + 1)).0;
         before.filter(|&before| self.place(before).0 == block)
@@ -94,7 +103,7 @@ impl View<'_> {
     /// The first access of its block, from `access` on, that may touch `location`; or one in between.
     #[inline]
     pub fn candidate_from(&self, access: Option<Inst>, location: &Location, unwinding: Unwinding) -> Option<Inst> {
-        let Some(index) = self.index() else { return access };
+        let Some(index) = self.index_for_block_of(access?) else { return access };
         let place = self.place(access?);
         self.next_candidate(index, location, unwinding, place).filter(|&after| self.place(after).0 == place.0)
     }

@@ -44,6 +44,7 @@ impl MemorySsa {
     ) {
         let defining = self.def_up_to(previous).into();
         let owner = &mut self.blocks[block.index()];
+        owner.access_count += 1;
         owner.exits += u32::from(!behavior.always_continues());
         let link = previous.map_or(&mut owner.first, |previous| &mut self.nodes[previous.index()].next);
         let next = std::mem::replace(link, inst.into());
@@ -117,6 +118,7 @@ impl MemorySsa {
         node.kind = None;
         self.access_count -= 1;
         let owner = &mut self.blocks[block.index()];
+        owner.access_count -= 1;
         owner.exits -= u32::from(!behavior.always_continues());
         *previous.expand().map_or(&mut owner.first, |previous| &mut self.nodes[previous.index()].next) = next;
         *next.expand().map_or(&mut owner.last, |next| &mut self.nodes[next.index()].previous) = previous;

@@ -74,6 +74,7 @@ struct BlockNode {
     has_phi: bool,
     /// How many of its instructions may unwind or not return.
     exits: u32,
+    access_count: u32,
     /// A strict dominator, such that none in between has a def or a phi.
     above: Cell<PackedOption<Block>>,
 }
@@ -178,6 +179,12 @@ impl MemorySsa {
     #[inline]
     pub fn behavior(&self, inst: Inst) -> Behavior {
         self.nodes.get(inst.index()).map(|node| node.behavior).unwrap_or_default()
+    }
+
+    /// How many accesses `block` has.
+    #[inline]
+    pub(crate) fn accesses_in(&self, block: Block) -> u32 {
+        self.blocks[block.index()].access_count
     }
 
     /// Whether `block` starts with a MemoryPhi.

@@ -4,6 +4,7 @@
 //! that set is empty, when the object's life ends, or when the function is left. Several writes may share in killing a
 //! store, and different ones on different paths.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use memopt_ir::{Attr, AttrKind, Block, Inst, Intrinsic, MemSource, Op};
@@ -45,7 +46,8 @@ pub(crate) struct Needed {
 #[derive(Default)]
 pub(crate) struct Liveness {
     entered: BlockMap<Path>,
-    pending: Vec<Block>,
+    /// Nearest first, since one reader ends most searches.
+    pending: VecDeque<Block>,
 }
 
 struct Search<'a, 'b> {
@@ -109,7 +111,7 @@ impl Liveness {
             if !path.bytes.is_empty() {
                 self.leave(search, block, &path)?;
             }
-            let Some(next) = self.pending.pop() else { return Ok(()) };
+            let Some(next) = self.pending.pop_front() else { return Ok(()) };
             (block, first) = (next, view.ssa().first_access(next));
             path = self.entered.get(block).expect("a pending block has been entered").clone();
         }
@@ -127,7 +129,8 @@ impl Liveness {
         if exit.is_some_and(|exit| !view.is_dead_after(exit, &path.location)) {
             search.need(&path.bytes, EVERYTHING, Missed::VisibleAfter(terminator))?;
         }
-        match view.onward(block, &path.location, search.unwinding) {
+        let is_far = search.budget.has_gone_far();
+        match if is_far { view.onward(block, &path.location, search.unwinding) } else { Onward::Successors } {
             Onward::Nowhere if view.is_dead_after(Exit::Return, &path.location) => Ok(()),
             Onward::Nowhere => search.need(&path.bytes, EVERYTHING, Missed::VisibleAfter(terminator)),
             Onward::Block(target) => self.enter(search, block, target, path),
@@ -150,7 +153,7 @@ impl Liveness {
             path.has_new_base || !location.is_current() && location.address.base.as_inst().is_some_and(is_recomputed);
         let Some(known) = self.entered.get_mut(to) else {
             self.entered.insert(to, Path { location, bytes: path.bytes.clone(), has_new_base });
-            self.pending.push(to);
+            self.pending.push_back(to);
             return Ok(());
         };
         if !(known.location.promises_no_more_than(&location)
@@ -160,7 +163,7 @@ impl Liveness {
             known.location = known.location.as_stale_as(&location);
             known.has_new_base |= has_new_base;
             known.bytes.add(&path.bytes, EVERYTHING);
-            self.pending.push(to);
+            self.pending.push_back(to);
         }
         Ok(())
     }

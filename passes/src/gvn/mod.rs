@@ -9,6 +9,7 @@
 //! Cost: for each load, one clobber walk, and a bounded search of blocks only if another access might have its value.
 
 mod forward;
+mod hope;
 mod paths;
 mod pre;
 
@@ -18,7 +19,9 @@ use memopt_ir::{Block, Function, Inst, Load, Op, Type};
 use memopt_memssa::{Editor, View};
 
 use self::forward::Forwarding;
-use self::paths::Paths;
+use self::hope::Hope;
+use self::paths::{Paths, Search};
+use crate::budget::Budget;
 use crate::redundancy::{EarlierAccesses, Precision, Removal, Values, is_edge_taken};
 use crate::registry::Action;
 use crate::report::statistics;
@@ -74,6 +77,7 @@ struct Gvn<'a> {
     uses_pre: bool,
     accesses: EarlierAccesses,
     dead: DeadCode,
+    hope: Hope,
     paths: Paths,
     edge_loads: Vec<EdgeLoad>,
 }
@@ -88,6 +92,7 @@ fn run(unit: &mut Unit) {
         uses_pre,
         dead,
         accesses: EarlierAccesses::default(),
+        hope: Hope::default(),
         paths: Paths::default(),
         edge_loads: Vec::new(),
     };
@@ -176,7 +181,7 @@ impl Gvn<'_> {
             && let Some(location) = view.written_location(inst)
         {
             self.accesses.visit(view, inst, &location);
-            self.paths.note_write(view, inst, &location);
+            self.hope.note_write(view, inst, &location);
         }
     }
 
@@ -195,12 +200,13 @@ impl Gvn<'_> {
             Forwarding::Stopped(clobber, reason) => (clobber, reason),
         };
 
-        let floor = self.paths.find_floor(&view, load, &location, clobber, earlier).ok_or(reason)?;
-        self.paths.search(&view, &self.dead, load, location, floor)?;
-        let insertions = match self.paths.is_fully_available() {
-            true => Vec::new(),
-            false if self.uses_pre => pre::plan(&view, &self.dead, &mut self.paths, load)?.ok_or(reason)?,
-            false => return Err(reason),
+        let floor = self.hope.find_floor(&view, load, &location, clobber, earlier).ok_or(reason)?;
+        let budget = Budget::new(&view);
+        let mut search = Search { view, dead: &self.dead, paths: &mut self.paths, load, location, floor, budget };
+        let insertions = match search.start() {
+            true if search.is_fully_available()? => Vec::new(),
+            true if self.uses_pre => pre::plan(&mut search)?.ok_or(reason)?,
+            _ => return Err(reason),
         };
         self.report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
         let inserted: Vec<_> =

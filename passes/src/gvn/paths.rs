@@ -1,19 +1,22 @@
 //! A load whose value is known on several paths becomes a phi.
 //!
 //! The search goes back from the load a block at a time, translating the address through phis, until each path meets
-//! an access that has the value or one that destroys it.
+//! an access that has the value. It goes depth first and stops at the first path that lacks it, as most searches do.
 
 use cranelift_entity::EntityRef;
 use memopt_ir::ssa::SsaUpdater;
-use memopt_ir::{Block, Inst, Load, Op, Position, Value, fold};
-use memopt_memssa::{AccessKind, BaseKind, Clobber, Editor, Location, State, View};
-use rustc_hash::FxHashMap;
+use memopt_ir::{Block, Inst, Load, Op, Position, fold};
+use memopt_memssa::{AccessKind, AddressKey, BaseKind, Editor, Location, View};
+use rustc_hash::FxHashSet;
 
 use super::DeadCode;
 use crate::Missed;
 use crate::block_map::BlockMap;
 use crate::budget::Budget;
-use crate::redundancy::{Lookup, Source, check_source, is_on_edge, read_constant_at};
+use crate::redundancy::{Source, check_source, is_on_edge, read_constant_at};
+
+/// A failed search of fewer blocks is quicker to repeat than to remember.
+const MIN_BLOCKS_TO_REMEMBER: usize = 48;
 
 /// What a block does to the value, seen from its end.
 #[derive(Clone, Copy)]
@@ -26,14 +29,21 @@ pub(super) enum Content {
     Transparent,
 }
 
+/// Whether every path to the end of a block has the value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Availability {
+    Undecided,
+    /// The running search has reached the block. A cycle that leads back to it adds no new way to lose the value.
+    Assumed,
+    Available,
+    Lacking,
+}
+
 pub(super) struct Node {
     /// The load's bytes, in terms of the values at the end of the block.
     pub(super) location: Location,
     pub(super) content: Content,
-    /// Whether some path to the end of the block lacks the value.
-    pub(super) may_lack: bool,
-    /// Whether two successors want different addresses from the block, so that it can serve neither.
-    pub(super) is_ambiguous: bool,
+    availability: Availability,
     /// How many successors are not known to lead on to the load.
     pub(super) uncertain_successors: u32,
     /// Whether PRE carries the value through the block, and whether it has planned for the block's predecessors.
@@ -45,180 +55,142 @@ pub(super) struct Node {
 #[derive(Default)]
 pub(super) struct Paths {
     pub(super) nodes: BlockMap<Node>,
-    /// The load's block and location.
-    root: Option<(Block, Location)>,
-    root_may_lack: bool,
+    /// The path being followed: each block, and how many of its predecessors are done.
+    stack: Vec<(Block, usize)>,
     pub(super) pending: Vec<Block>,
-    /// The first position at which each base is written by something that could hold a load at another offset.
-    wide_writes: FxHashMap<Value, u32>,
+    /// Where long searches have failed, so that the next load of the address stops there.
+    dead_ends: FxHashSet<(Block, AddressKey)>,
+}
+
+/// The search for one load's value.
+pub(super) struct Search<'a> {
+    pub(super) view: View<'a>,
+    pub(super) dead: &'a DeadCode,
+    pub(super) paths: &'a mut Paths,
+    pub(super) load: Load,
+    pub(super) location: Location,
+    /// No block before this position has the value.
+    pub(super) floor: u32,
+    pub(super) budget: Budget,
+}
+
+impl<'a> Search<'a> {
+    /// The load's block.
+    pub(super) fn root(&self) -> Block {
+        self.view.func.block_of(self.load.inst)
+    }
+
+    /// Starts the search. False if the value is lost between the start of the load's block and the load.
+    pub(super) fn start(&mut self) -> bool {
+        self.paths.nodes.clear();
+        let (last, root) = (self.view.ssa().previous_access(self.load.inst), self.root());
+        matches!(scan(&self.view, &mut self.budget, last, root, &self.location, self.load), Content::Transparent)
+    }
+
+    /// The blocks that can lead to `block`.
+    pub(super) fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + use<'a> {
+        let (view, dead) = (self.view, self.dead);
+        view.flow.cfg.predecessors(block).iter().copied().filter(move |&from| !dead.is_edge_dead(&view, from, block))
+    }
+
+    /// The node for the end of `from`, a predecessor of `to`, which is the load's block or a transparent one.
+    /// `None` if the address cannot be stated there, or another successor wants another address from it.
+    pub(super) fn cross(&mut self, from: Block, to: Block) -> Result<Option<&mut Node>, Missed> {
+        let (view, root) = (&self.view, self.root());
+        self.budget.block(view)?;
+        let wanted = if to == root { self.location } else { self.paths.node(to).location };
+        let location = view.translate(wanted, from, to);
+        if !location.is_current() {
+            return Ok(None);
+        }
+        if self.paths.nodes.get(from).is_none() {
+            let dead_ends = &self.paths.dead_ends;
+            let is_hopeless = view.position(from) < self.floor;
+            let content = match is_hopeless {
+                true => Content::Unknown,
+                false => scan(view, &mut self.budget, view.ssa().last_access(from), from, &location, self.load),
+            };
+            let is_dead_end = || !dead_ends.is_empty() && dead_ends.contains(&(from, location.address.key()));
+            let (content, availability) = match content {
+                Content::Known(_) => (content, Availability::Available),
+                // The top of the load's own block is already being searched, for another address.
+                Content::Transparent if from != root && !is_dead_end() => (content, Availability::Undecided),
+                _ => (Content::Unknown, Availability::Lacking),
+            };
+            let uncertain_successors = view.flow.cfg.successors(from).len() as u32;
+            let node =
+                Node { location, content, availability, uncertain_successors, is_carrier: false, is_planned: false };
+            self.paths.nodes.insert(from, node);
+        }
+        // What one path's promises ruled out need not be ruled out on this one.
+        Ok(self.paths.nodes.get_mut(from).filter(|node| {
+            node.location.address.key() == location.address.key() && node.location.promises_no_more_than(&location)
+        }))
+    }
+
+    /// Whether every path to the load has its value.
+    pub(super) fn is_fully_available(&mut self) -> Result<bool, Missed> {
+        let root = self.root();
+        for from in self.predecessors(root) {
+            if !self.is_available(from, root)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether every path to the edge from `from` to `to` has the value.
+    pub(super) fn is_available(&mut self, from: Block, to: Block) -> Result<bool, Missed> {
+        let Some(node) = self.cross(from, to)? else { return Ok(false) };
+        if node.availability != Availability::Undecided {
+            return Ok(node.availability == Availability::Available);
+        }
+        let (first_assumed, key) = (self.paths.pending.len(), self.paths.node(from).location.address.key());
+        let result = self.follow_all_paths(from);
+        let Paths { nodes, stack, pending, dead_ends } = &mut *self.paths;
+        if result != Ok(true) && pending.len() - first_assumed >= MIN_BLOCKS_TO_REMEMBER {
+            dead_ends.insert((from, key));
+        }
+        // On failure, the blocks off the failed path may have relied on one that is on it.
+        let verdict = if result == Ok(true) { Availability::Available } else { Availability::Undecided };
+        let on_failed_path = stack.drain(..).map(|(block, _)| (block, Availability::Lacking));
+        for (block, verdict) in pending.drain(first_assumed..).map(|block| (block, verdict)).chain(on_failed_path) {
+            nodes.get_mut(block).expect("it was searched").availability = verdict;
+        }
+        result
+    }
+
+    fn follow_all_paths(&mut self, start: Block) -> Result<bool, Missed> {
+        self.paths.assume(start);
+        while let Some((block, done)) = self.paths.stack.last_mut() {
+            let to = *block;
+            let Some(&from) = self.view.flow.cfg.predecessors(to).get(*done) else {
+                self.paths.stack.pop();
+                continue;
+            };
+            *done += 1;
+            if !self.dead.is_edge_dead(&self.view, from, to) {
+                match self.cross(from, to)?.map(|node| node.availability) {
+                    None | Some(Availability::Lacking) => return Ok(false),
+                    Some(Availability::Undecided) => self.paths.assume(from),
+                    Some(Availability::Assumed | Availability::Available) => {}
+                }
+            }
+        }
+        Ok(true)
+    }
 }
 
 impl Paths {
-    pub(super) fn note_write(&mut self, view: &View, write: Inst, location: &Location) {
-        if location.size.bytes().is_some_and(|bytes| bytes > 8) {
-            let position = view.position(view.func.block_of(write));
-            self.wide_writes
-                .entry(location.address.base)
-                .and_modify(|first| *first = position.min(*first))
-                .or_insert(position);
-        }
+    /// The node of a block that the search has reached.
+    pub(super) fn node(&mut self, block: Block) -> &mut Node {
+        self.nodes.get_mut(block).expect("the block was searched")
     }
 
-    /// The position before which no block can have the value of `load`; `None` if a search has no hope.
-    pub(super) fn find_floor(
-        &self,
-        view: &View,
-        load: Load,
-        location: &Location,
-        clobber: Clobber,
-        earlier: Lookup,
-    ) -> Option<u32> {
-        let (func, loops, address) = (view.func, view.flow.loops(), location.address);
-        let block = func.block_of(load.inst);
-        // Nothing before a dominating clobber matters, and after it only loads can help.
-        let (top, may_be_written) = match clobber {
-            Clobber::Def(def) | Clobber::OutOfBudget(State::Def(def)) if func.block_of(def) == block => return None,
-            Clobber::Def(def) => (view.position(func.block_of(def)), false),
-            Clobber::None => (0, false),
-            Clobber::Phi(_) | Clobber::OutOfBudget(_) => (0, true),
-        };
-        if view.depends_on(address, |inst| func.block_of(inst) == block && func.op(inst) != Op::Phi) {
-            return None;
-        }
-        let is_translated =
-            view.depends_on(address, |inst| func.op(inst) == Op::Phi && view.position(func.block_of(inst)) > top);
-        if is_translated || may_be_written && matches!(address.kind, BaseKind::Stack | BaseKind::Fresh) {
-            return Some(top);
-        }
-
-        let seen = earlier.first_position.filter(|_| may_be_written || earlier.has_others);
-        let wide = self.wide_writes.get(&address.base).copied().filter(|_| may_be_written);
-        // In a cycle that keeps the address, the load itself or a later access may bring the value round.
-        let cycle = loops.innermost(block).map(|inner| loops.span(inner)).or(loops.irreducible_region(block));
-        let carried = cycle.filter(|cycle| {
-            cycle.start > top && !view.depends_on(address, |inst| cycle.contains(&view.position(func.block_of(inst))))
-        });
-        let first = seen.into_iter().chain(wide).chain(carried.map(|cycle| cycle.start)).min()?;
-        // A cycle can bring a value back to an earlier position.
-        let first_block = loops.order()[first as usize];
-        let outermost = loops.innermost(first_block).map(|inner| loops.span(loops.outermost(inner)));
-        let first = outermost
-            .into_iter()
-            .chain(loops.irreducible_region(first_block))
-            .fold(first, |first, cycle| first.min(cycle.start));
-        Some(first.max(top))
-    }
-
-    /// Finds what each block on the paths to `load` does to its value, and where the value may be lacking.
-    pub(super) fn search(
-        &mut self,
-        view: &View,
-        dead: &DeadCode,
-        load: Load,
-        location: Location,
-        floor: u32,
-    ) -> Result<(), Missed> {
-        let root = view.func.block_of(load.inst);
-        let mut budget = Budget::new(view);
-        self.nodes.clear();
-        self.root = Some((root, location));
-        self.root_may_lack = true;
-        match scan(view, &mut budget, view.ssa().previous_access(load.inst), root, &location, load) {
-            Content::Transparent => {}
-            _ => return Ok(()),
-        }
-
-        // Breadth first, so that a budget that runs out has been spent on the nearest blocks.
-        let mut expanding = Some((root, location));
-        let mut next = 0;
-        loop {
-            if let Some((block, location)) = expanding.take() {
-                let predecessors = view.flow.cfg.predecessors(block);
-                predecessors.iter().try_for_each(|_| budget.block(view))?;
-                for &from in predecessors.iter().filter(|&&from| !dead.is_edge_dead(view, from, block)) {
-                    let location = view.translate(location, from, block);
-                    if let Some(node) = self.nodes.get_mut(from) {
-                        node.is_ambiguous |=
-                            node.location.address.key() != location.address.key() || !location.is_current();
-                        // What one path's promises ruled out need not be ruled out on this one.
-                        node.is_ambiguous |= !node.location.promises_no_more_than(&location);
-                        continue;
-                    }
-                    let mut content = match view.position(from) >= floor && location.is_current() {
-                        true => scan(view, &mut budget, view.ssa().last_access(from), from, &location, load),
-                        false => Content::Unknown,
-                    };
-                    // The top of the load's own block is already being searched, for another address.
-                    if from == root && matches!(content, Content::Transparent) {
-                        content = Content::Unknown;
-                    }
-                    let uncertain_successors = view.flow.cfg.successors(from).len() as u32;
-                    let is_ambiguous = !location.is_current();
-                    let node = Node {
-                        location,
-                        content,
-                        is_ambiguous,
-                        uncertain_successors,
-                        may_lack: false,
-                        is_carrier: false,
-                        is_planned: false,
-                    };
-                    self.nodes.insert(from, node);
-                }
-            }
-            let Some((block, node)) = self.nodes.entries().get(next) else { break };
-            expanding = matches!(node.content, Content::Transparent).then_some((*block, node.location));
-            next += 1;
-        }
-        self.spread_lack(view, dead, root);
-        Ok(())
-    }
-
-    fn spread_lack(&mut self, view: &View, dead: &DeadCode, root: Block) {
-        let lacks = |node: &Node| node.is_ambiguous || matches!(node.content, Content::Unknown);
-        self.pending.clear();
-        self.pending.extend(self.nodes.entries().iter().filter(|entry| lacks(&entry.1)).map(|entry| entry.0));
-        self.root_may_lack = false;
-        while let Some(block) = self.pending.pop() {
-            if std::mem::replace(&mut self.nodes.get_mut(block).expect("it was searched").may_lack, true) {
-                continue;
-            }
-            for to in self
-                .successors_searched(view, block)
-                .filter(|&to| !dead.is_edge_dead(view, block, to))
-                .collect::<smallvec::SmallVec<[_; 4]>>()
-            {
-                self.root_may_lack |= to == root;
-                if self.nodes.get(to).is_some_and(|node| matches!(node.content, Content::Transparent) && !node.may_lack)
-                {
-                    self.pending.push(to);
-                }
-            }
-        }
-    }
-
-    /// The successors of `block` that are the load's block or have been searched. This costs no more than the search
-    /// did, even if `block` ends in a huge switch.
-    pub(super) fn successors_searched<'a>(&'a self, view: &'a View, block: Block) -> impl Iterator<Item = Block> + 'a {
-        let (root, cfg) = (self.root().0, &view.flow.cfg);
-        let successors = cfg.successors(block);
-        let is_wide = successors.len() > 16 * (self.nodes.len() + 1);
-        let direct = successors.iter().copied().take(if is_wide { 0 } else { usize::MAX });
-        let searched = self.nodes.entries().iter().map(|entry| entry.0).filter(move |&to| to != root).chain([root]);
-        let leads_to = move |&to: &Block| {
-            cfg.predecessors(to).binary_search_by_key(&cfg.rank(block), |&from| cfg.rank(from)).is_ok()
-        };
-        direct
-            .filter(move |&to| to == root || self.nodes.get(to).is_some())
-            .chain(searched.take(if is_wide { usize::MAX } else { 0 }).filter(leads_to))
-    }
-
-    pub(super) fn root(&self) -> (Block, Location) {
-        self.root.expect("a search has been made")
-    }
-
-    pub(super) fn is_fully_available(&self) -> bool {
-        !self.root_may_lack
+    fn assume(&mut self, block: Block) {
+        self.node(block).availability = Availability::Assumed;
+        self.stack.push((block, 0));
+        self.pending.push(block);
     }
 
     /// Replaces `load` by the values found, and those of the loads that PRE has `inserted` at the end of some blocks.
@@ -229,7 +201,7 @@ impl Paths {
         load: Load,
         inserted: &[(Block, Inst)],
     ) {
-        let (ctx, root) = (editor.ctx(), self.root().0);
+        let (ctx, root) = (editor.ctx(), editor.func().block_of(load.inst));
         let mut updater = SsaUpdater::new(load.ty);
         let mut defined = BlockMap::default();
         for &(block, new_load) in inserted {
@@ -240,11 +212,11 @@ impl Paths {
         // Only the sources that the phis will name are computed.
         self.pending.clear();
         self.pending.push(root);
-        let mut dead_ends = Vec::new();
+        let mut never_taken = Vec::new();
         while let Some(block) = self.pending.pop() {
             for &from in editor.flow().cfg.predecessors(block) {
                 if dead.is_edge_dead(&editor.view(), from, block) {
-                    dead_ends.push(from);
+                    never_taken.push(from);
                 } else if defined.get(from).is_none() {
                     defined.insert(from, ());
                     match self.nodes.get(from).expect("every live predecessor was searched").content {
@@ -259,7 +231,7 @@ impl Paths {
                 }
             }
         }
-        for from in dead_ends.into_iter().filter(|&from| defined.get(from).is_none()) {
+        for from in never_taken.into_iter().filter(|&from| defined.get(from).is_none()) {
             updater.define(from, ctx.poison(load.ty).into());
         }
 

@@ -9,12 +9,14 @@ use memopt_memssa::{Address, Editor, Extension, View, merge};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::paths::{Content, Node, Paths};
-use super::{DeadCode, EdgeLoad};
+use super::EdgeLoad;
+use super::paths::{Content, Search};
 use crate::Missed;
 
 /// The most loads that may take the place of one. More would trade much code for little time.
 const MAX_INSERTIONS: usize = 4;
+/// The most blocks that a new load may be moved up through. Its value would hold a register in all of them.
+const MAX_ANTICIPATING: usize = 32;
 
 /// A load to add on the edge from `from` to `to`.
 pub(super) struct Insertion {
@@ -27,43 +29,57 @@ pub(super) struct Insertion {
     is_speculative: bool,
 }
 
-/// Where to add loads so that the value of `load` is known on every path; `None` if no path would gain.
-pub(super) fn plan(
-    view: &View,
-    dead: &DeadCode,
-    paths: &mut Paths,
-    load: Load,
-) -> Result<Option<Vec<Insertion>>, Missed> {
-    let has_value = |node: &Node| !node.may_lack;
-    if !paths.nodes.entries().iter().any(|entry| has_value(&entry.1)) {
-        return Ok(None);
+/// Where to add loads so that the value is known on every path; `None` if no path would gain.
+pub(super) fn plan(search: &mut Search) -> Result<Option<Vec<Insertion>>, Missed> {
+    let (view, root) = (search.view, search.root());
+    let (anticipating, is_speculative) = find_anticipating(search)?;
+    // A block carries the value if some path brings it there. Predecessors come first.
+    for &block in anticipating.iter().rev() {
+        let mut is_carrier = false;
+        for from in search.predecessors(block) {
+            is_carrier =
+                search.is_available(from, block)? || search.cross(from, block)?.is_some_and(|node| node.is_carrier);
+            if is_carrier {
+                break;
+            }
+        }
+        if block != root {
+            search.paths.node(block).is_carrier = is_carrier;
+        } else if !is_carrier {
+            return Ok(None);
+        }
     }
     if !view.effects().allows_speculative_loads() {
         return Err(Missed::MayFault);
     }
-    let is_speculative = mark_anticipated(view, dead, paths, load)?;
-    if !mark_carriers(view, dead, paths) {
-        return Ok(None);
-    }
 
     let mut insertions: Vec<Insertion> = Vec::new();
-    paths.pending.push(paths.root().0);
-    while let Some(to) = paths.pending.pop() {
-        for &from in view.flow.cfg.predecessors(to).iter().filter(|&&from| !dead.is_edge_dead(view, from, to)) {
-            let node = paths.nodes.get_mut(from).expect("every live predecessor was searched");
+    let mut pending: SmallVec<[Block; 8]> = smallvec::smallvec![root];
+    while let Some(to) = pending.pop() {
+        for from in search.predecessors(to) {
+            if search.is_available(from, to)? {
+                continue;
+            }
+            let node = search.cross(from, to)?.ok_or(Missed::PathsMerge(to))?;
             let was_planned = std::mem::replace(&mut node.is_planned, true);
-            let is_critical = node.uncertain_successors > 0
+            let (address, is_carrier, is_anticipated) =
+                (node.location.address, node.is_carrier, node.uncertain_successors == 0);
+            // A successor that carries nothing will get a load of its own.
+            let carries =
+                |&next: &Block| next == root || search.paths.nodes.get(next).is_some_and(|node| node.is_carrier);
+            let is_critical = !is_anticipated
+                || !view.flow.cfg.successors(from).iter().all(carries)
                 || !matches!(view.func.op(view.func.terminator(from)), Op::Br | Op::CondBr | Op::Switch);
-            if has_value(node) || was_planned && (node.is_carrier || !is_critical) {
+            if was_planned && (is_carrier || !is_critical) {
                 continue;
-            } else if node.is_carrier {
-                paths.pending.push(from);
+            } else if is_carrier {
+                pending.push(from);
                 continue;
-            } else if was_planned || node.is_ambiguous || insertions.len() == MAX_INSERTIONS {
+            } else if was_planned || insertions.len() == MAX_INSERTIONS {
                 return Err(Missed::PathsMerge(to));
             }
-            let insertion = Insertion { from, to, address: node.location.address, is_critical, is_speculative };
-            check_insertion(view, &insertion, load)?;
+            let insertion = Insertion { from, to, address, is_critical, is_speculative };
+            check_insertion(&view, &insertion, search.load)?;
             insertions.push(insertion);
         }
     }
@@ -73,7 +89,8 @@ pub(super) fn plan(
 fn check_insertion(view: &View, insertion: &Insertion, load: Load) -> Result<(), Missed> {
     let Insertion { from, to, address, is_critical, is_speculative } = *insertion;
     let func = view.func;
-    // A block on a back edge would cost every iteration a jump. Code that waits in `from` for its edge must be behind the walk, which would take it for part of that block.
+    // A block on a back edge would cost every iteration a jump. Code that waits in `from` for its edge must be behind
+    // the walk, which would take it for part of that block.
     let is_visited = view.flow.dom.subtree(from).start < view.flow.dom.subtree(func.block_of(load.inst)).start;
     let can_split = func.can_split_edge(from, to) && view.position(from) < view.position(to) && is_visited;
     if is_critical && !can_split || view.depends_on(address, |inst| inst == func.terminator(from)) {
@@ -87,58 +104,34 @@ fn check_insertion(view: &View, insertion: &Insertion, load: Load) -> Result<(),
     if is_speculative && is_readable() != Some(true) { Err(Missed::MayFault) } else { Ok(()) }
 }
 
-/// Counts down each block's `uncertain_successors`, to 0 where every path from its end leads to the load. Returns
-/// whether that overlooks an instruction that may unwind or not return, which it does only if the load cannot fault.
-fn mark_anticipated(view: &View, dead: &DeadCode, paths: &mut Paths, load: Load) -> Result<bool, Missed> {
-    let (root, ssa) = (paths.root().0, view.ssa());
+/// The load's block and the transparent blocks from which every path leads to the load, each before its predecessors.
+/// Also whether that overlooks an instruction that may unwind or not return, which it does only if the load cannot fault.
+fn find_anticipating(search: &mut Search) -> Result<(SmallVec<[Block; 16]>, bool), Missed> {
+    let (view, load) = (search.view, search.load);
     let cannot_fault = view.effects().is_speculatable(load.inst);
-    let mut is_speculative = !ssa.is_reached_from_start(view.func, load.inst);
+    let mut is_speculative = !view.ssa().is_reached_from_start(view.func, load.inst);
     if is_speculative && !cannot_fault {
         return Err(Missed::MayFault);
     }
-    paths.pending.clear();
-    paths.pending.push(root);
-    while let Some(block) = paths.pending.pop() {
-        for &from in view.flow.cfg.predecessors(block).iter().filter(|&&from| !dead.is_edge_dead(view, from, block)) {
-            let node = paths.nodes.get_mut(from).expect("every live predecessor was searched");
+    let mut blocks: SmallVec<[Block; 16]> = smallvec::smallvec![search.root()];
+    let mut next = 0;
+    while let Some(&to) = blocks.get(next) {
+        next += 1;
+        for from in search.predecessors(to) {
+            let Some(node) = search.cross(from, to)? else { continue };
             node.uncertain_successors -= 1;
-            if node.uncertain_successors == 0 && can_pass(node) {
-                if ssa.always_completes(from) || cannot_fault {
-                    is_speculative |= !ssa.always_completes(from);
-                    paths.pending.push(from);
-                } else {
-                    node.content = Content::Unknown;
-                }
+            let completes = view.ssa().always_completes(from);
+            if node.uncertain_successors == 0
+                && matches!(node.content, Content::Transparent)
+                && (completes || cannot_fault)
+                && blocks.len() < MAX_ANTICIPATING
+            {
+                is_speculative |= !completes;
+                blocks.push(from);
             }
         }
     }
-    Ok(is_speculative)
-}
-
-fn can_pass(node: &Node) -> bool {
-    node.uncertain_successors == 0
-        && node.may_lack
-        && !node.is_ambiguous
-        && matches!(node.content, Content::Transparent)
-}
-
-/// Marks the blocks through which some path carries the value on towards the load. False if none gets there.
-fn mark_carriers(view: &View, dead: &DeadCode, paths: &mut Paths) -> bool {
-    let root = paths.root().0;
-    let mut reaches_load = false;
-    paths.pending.extend(paths.nodes.entries().iter().filter(|entry| !entry.1.may_lack).map(|entry| entry.0));
-    while let Some(block) = paths.pending.pop() {
-        let successors: SmallVec<[Block; 4]> =
-            paths.successors_searched(view, block).filter(|&to| !dead.is_edge_dead(view, block, to)).collect();
-        for to in successors {
-            reaches_load |= to == root;
-            if let Some(node) = paths.nodes.get_mut(to).filter(|node| can_pass(node) && !node.is_carrier) {
-                node.is_carrier = true;
-                paths.pending.push(to);
-            }
-        }
-    }
-    reaches_load
+    Ok((blocks, is_speculative))
 }
 
 /// Adds the load that `insertion` plans.
