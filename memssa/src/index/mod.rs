@@ -21,7 +21,7 @@ pub use self::skip::{Onward, Unwinding};
 use crate::{AccessKind, BaseKind, Location, View};
 
 /// Walks may take this many steps for each access before the index is built, which costs about as much.
-const LINEAR_STEPS_PER_ACCESS: usize = 48;
+const LINEAR_STEPS_PER_ACCESS: usize = 32;
 const LINEAR_STEPS_FOR_ANY_FUNCTION: usize = 4096;
 /// Accesses at constant offsets are filed under each word that they overlap, unless they overlap too many.
 const WORD_BYTES: i64 = 8;
@@ -151,20 +151,20 @@ impl Index {
     }
 
     pub(crate) fn file(&mut self, view: &View, access: Inst) {
-        let place_of = &|inst| view.place(inst);
+        let place = view.place(access);
         let (buckets, only_base) = Self::buckets_of(view, access);
         let start = self.filed_buckets.len();
         for bucket in buckets {
             if !self.filed_buckets[start..].iter().rev().take(8).any(|&filed| filed == bucket) {
                 self.filed_buckets.push(bucket);
-                self.lists.entry(bucket).or_default().insert(access, place_of);
+                self.lists.entry(bucket).or_default().insert(view.func, access, place);
             }
         }
         self.filings[access] = Filing { buckets: start as u32..self.filed_buckets.len() as u32, only_base };
 
         for side in [Side::Write, Side::Read] {
             if self.filed_buckets[start..].contains(&(Bucket::All, side)) {
-                let (block, order) = view.place(access);
+                let (block, order) = place;
                 let before = self.around(view, Bucket::All, side, (block, order)).0;
                 let after = self.around(view, Bucket::All, side, (block, order + 1)).1;
                 self.mark_run(view, side, before, Some(access));
@@ -177,27 +177,30 @@ impl Index {
     fn mark_run(&mut self, view: &View, side: Side, first: Option<Inst>, second: Option<Inst>) {
         let base = |access: Option<Inst>| self.filings[access?].only_base;
         if let Some(second) = second.filter(|_| base(first).is_none() || base(first) != base(second)) {
-            self.lists.entry((Bucket::RunStart, side)).or_default().insert(second, &|inst| view.place(inst));
+            self.lists.entry((Bucket::RunStart, side)).or_default().insert(view.func, second, view.place(second));
         }
     }
 
     /// Takes `access`, which is still in its place, off its lists.
     pub(crate) fn unfile(&mut self, view: &View, access: Inst) {
-        let place_of = &|inst| view.place(inst);
+        let place = view.place(access);
         for filed in std::mem::take(&mut self.filings[access]).buckets {
             let (bucket, side) = self.filed_buckets[filed as usize];
-            self.lists.get_mut(&(bucket, side)).expect("the access was filed there").remove(access, place_of);
+            self.lists.get_mut(&(bucket, side)).expect("the access was filed there").remove(view.func, access, place);
             if bucket == Bucket::All
-                && self.lists.get_mut(&(Bucket::RunStart, side)).is_some_and(|starts| starts.remove(access, place_of))
+                && self
+                    .lists
+                    .get_mut(&(Bucket::RunStart, side))
+                    .is_some_and(|starts| starts.remove(view.func, access, place))
             {
-                let (before, after) = self.around(view, Bucket::All, side, view.place(access));
+                let (before, after) = self.around(view, Bucket::All, side, place);
                 self.mark_run(view, side, before, after);
             }
         }
     }
 
     fn around(&self, view: &View, bucket: Bucket, side: Side, place: Place) -> (Option<Inst>, Option<Inst>) {
-        self.lists.get(&(bucket, side)).map_or((None, None), |list| list.around(place, &|inst| view.place(inst)))
+        self.lists.get(&(bucket, side)).map_or((None, None), |list| list.around(view.func, place))
     }
 
     /// The nearest accesses around `place` that touch something through a base other than `base`.

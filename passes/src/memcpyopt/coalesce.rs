@@ -5,7 +5,7 @@
 //! other than by a copy between them, while the other holds a value that may still be read. If they never do, then at
 //! each read the shared bytes hold what the reader's own object would have, across any branches and loops.
 
-use memopt_ir::{Align, AllocaKind, CastOp, Flags, Inst, ModRef, Op, Position, Value};
+use memopt_ir::{Align, AllocaKind, Attachments, CastOp, Flags, Inst, ModRef, Op, Position, Value};
 use memopt_memssa::{Address, BaseKind, Editor, Exit, Location, View, merge};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -32,16 +32,18 @@ pub(super) struct Plan {
     guest: Inst,
     align: Align,
     host: Address,
+    /// The accesses that change: the guest's, and those of the host that may lose a tag.
     accesses: Vec<Inst>,
     markers: Markers,
 }
 
 pub(super) fn check(view: &View, liveness: &mut Liveness, copy: Copy) -> Result<Plan, Missed> {
     let (source, dest) = (copy.source.without_promises(), copy.dest.without_promises());
-    match check_move(view, liveness, source, dest) {
-        Err(Missed::UnsuitableObject) => check_move(view, liveness, dest, source),
+    // The destination first: in a chain of copies it is the one with few accesses to rewrite.
+    match check_move(view, liveness, dest, source) {
+        Err(Missed::UnsuitableObject) => check_move(view, liveness, source, dest),
         // If both are whole slots, only one needs to be private.
-        Err(reason @ Missed::Escapes(_)) => check_move(view, liveness, dest, source).map_err(|_| reason),
+        Err(reason @ Missed::Escapes(_)) => check_move(view, liveness, source, dest).map_err(|_| reason),
         result => result,
     }
 }
@@ -93,7 +95,8 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
     }
 
     let markers = lifetimes::plan(view, &guest_uses, &host_uses, !view.is_private(base, kind));
-    let mut accesses: Vec<Inst> = guest_uses.accesses.into_iter().chain(host_uses.accesses).collect();
+    let tagged = host_uses.accesses.into_iter().filter(|&access| func.attachments(access) != Attachments::EMPTY);
+    let mut accesses: Vec<Inst> = guest_uses.accesses.into_iter().chain(tagged).collect();
     accesses.sort_unstable();
     accesses.dedup();
     Ok(Plan { guest: slot, align, host: host.address, accesses, markers })
