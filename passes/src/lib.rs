@@ -3,8 +3,6 @@
 //! A function pass is a plain function over a [`Unit`]. It reads no other function's body, so the manager runs each
 //! function through the whole pipeline on whichever thread is free, and the result does not depend on which.
 
-#![allow(dead_code, unused_imports)]
-
 mod adce;
 mod block_map;
 mod budget;

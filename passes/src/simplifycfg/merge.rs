@@ -5,11 +5,6 @@
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{Block, Function, Op};
 
-/// Merges every straight line of blocks into its first.
-pub(crate) fn merge_straight_line_blocks(func: &mut Function) {
-    merge_and_count(func);
-}
-
 /// The successor that can become the end of `block`.
 pub(super) fn find_absorbed(func: &Function, block: Block) -> Option<Block> {
     let jump = Some(func.terminator(block)).filter(|&last| func.op(last) == Op::Br)?;
@@ -20,6 +15,7 @@ pub(super) fn find_absorbed(func: &Function, block: Block) -> Option<Block> {
     (is_free && func.phis(next).all(is_outside)).then_some(next)
 }
 
+/// Merges every straight line of blocks into its first, and returns how many blocks went.
 pub(super) fn merge_and_count(func: &mut Function) -> usize {
     let mut head_of: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
     let (mut renamed, mut count) = (Vec::new(), 0);

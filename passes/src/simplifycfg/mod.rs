@@ -12,7 +12,6 @@ mod merge;
 use memopt_ir::cfg::Cfg;
 
 pub(crate) use self::branches::{prune_phis, remove_unreachable_blocks, replace_with_jump};
-pub(crate) use self::merge::merge_straight_line_blocks;
 use crate::registry::Action;
 use crate::report::statistics;
 use crate::{PassInfo, Statistic, Unit};
