@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::reach::BlockSet;
-use crate::{BaseKind, Location, View};
+use crate::{Address, BaseKind, Location, View};
 
 /// Many objects can flow into one web of phis. Following it for each would be quadratic, so a larger web is an escape.
 const MAX_MERGED_USES: usize = 512;
@@ -196,9 +196,18 @@ impl View<'_> {
         }
     }
 
-    /// Whether a use gives away any part of its pointer.
-    pub(crate) fn use_captures(&self, slot: Use) -> bool {
-        self.use_effect(slot, false).captures != Captures::NONE
+    /// The operands of `inst` of which it gives away any part.
+    pub(crate) fn given_away_by(&self, inst: Inst) -> SmallVec<[Address; 2]> {
+        let func = self.func;
+        if matches!(func.op(inst), Op::Load(_) | Op::Phi) {
+            return SmallVec::new();
+        }
+        let is_given = |&(slot, operand): &(Use, &Value)| {
+            !operand.is_const()
+                && self.ctx.is_pointer(func.type_of(self.ctx, *operand))
+                && self.use_effect(slot, false).captures != Captures::NONE
+        };
+        func.slots(inst).zip(func.operands(inst)).filter(is_given).map(|(_, &operand)| self.address(operand)).collect()
     }
 
     #[inline]

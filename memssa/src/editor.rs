@@ -4,7 +4,7 @@
 
 use cranelift_entity::EntityRef;
 use memopt_ir::cfg::Flow;
-use memopt_ir::{Context, Cursor, Function, Inst, Md, Op, Position, Value};
+use memopt_ir::{Context, Cursor, Function, Inst, Md, Position, Value};
 use smallvec::SmallVec;
 
 use crate::index::Index;
@@ -91,6 +91,7 @@ impl<'a> Editor<'a> {
     /// Erases `inst`, which nothing uses.
     #[inline]
     pub fn erase(&mut self, inst: Inst) {
+        self.with_index(|index, view| index.note_escapes(view, inst));
         self.unregister(inst, false);
         self.func.erase(inst);
     }
@@ -194,21 +195,11 @@ impl<'a> Editor<'a> {
 
     /// Has capture tracking look again at each object that `inst`, which is new or has moved, gives away.
     fn forget_escapes_through(&mut self, inst: Inst) {
-        if matches!(self.func.op(inst), Op::Load(_) | Op::Phi) {
-            return;
-        }
-        for slot in self.func.slots(inst) {
-            let operand = self.func.operand(inst, self.func.use_position(slot));
-            if !operand.is_const()
-                && self.ctx.is_pointer(self.func.type_of(self.ctx, operand))
-                && self.view().use_captures(slot)
-            {
-                let address = self.view().address(operand);
-                let escapes = self.memory.escapes.get_mut();
-                match address.kind {
-                    BaseKind::Merge | BaseKind::Opaque => escapes.clear(),
-                    _ => escapes.forget(address.base),
-                }
+        for address in self.view().given_away_by(inst) {
+            let escapes = self.memory.escapes.get_mut();
+            match address.kind {
+                BaseKind::Merge | BaseKind::Opaque => escapes.clear(),
+                _ => escapes.forget(address.base),
             }
         }
     }

@@ -26,12 +26,17 @@ impl View<'_> {
 
     /// What a call may do to `location`, other than through the argument at position `except`.
     pub fn call_mod_ref(&self, inst: Inst, location: &Location, except: Option<usize>) -> ModRef {
+        if location.address.base != inst.into() || location.address.kind != BaseKind::Fresh {
+            return self.call_effects_on(inst, location, except);
+        }
+        // An allocation gives its memory its first contents, and may read the object that it made an iteration ago.
+        if location.is_current() { ModRef::MOD } else { ModRef::MOD | self.call_effects_on(inst, location, except) }
+    }
+
+    #[inline]
+    fn call_effects_on(&self, inst: Inst, location: &Location, except: Option<usize>) -> ModRef {
         let (ctx, func) = (self.ctx, self.func);
         let memory = self.ssa().behavior(inst).memory;
-        // An allocation gives its memory its first contents.
-        if location.address.base == inst.into() && location.address.kind == BaseKind::Fresh {
-            return ModRef::MOD;
-        }
         match func.intrinsic(ctx, inst) {
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {
                 let slot = Location::new(self.address(func.operand(inst, 1)), Size::Anywhere);

@@ -8,7 +8,7 @@ mod speculation;
 
 use memopt_ir::{
     Access, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind,
-    ModRef, Op, Ordering,
+    ModRef, Op, Ordering, Value,
 };
 
 pub use self::allocation::{Allocation, InitialBytes};
@@ -82,6 +82,7 @@ impl<'a> Effects<'a> {
             Op::Fence(..) => Behavior { is_ordered: true, ..anything },
             // The personality routine runs the program's filters and destroys its exception objects.
             Op::VaArg | Op::CatchPad | Op::CatchRet => anything,
+            Op::CatchSwitch { unwinds_to_caller } => Behavior { may_unwind: unwinds_to_caller, ..Behavior::default() },
             Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_behavior(&self.call(inst)),
             _ => Behavior::default(),
         }
@@ -127,13 +128,26 @@ impl<'a> Effects<'a> {
         // A function that must make progress, and can make none by writing, returns.
         let returns =
             has(AttrKind::WillReturn) || has(AttrKind::MustProgress) && !memory.intersects(MemoryEffects::WRITE);
-        let is_invoke = matches!(self.func.op(call.inst), Op::Invoke(_));
         Behavior {
             memory,
-            may_unwind: !(is_invoke || has(AttrKind::NoUnwind) || known.is_some()),
+            may_unwind: !(has(AttrKind::NoUnwind) || known.is_some() || self.always_lands(call.inst)),
             may_not_return: !(returns || known.is_some()) || has(AttrKind::NoReturn),
             is_ordered,
         }
+    }
+
+    /// Whether `call` is an `invoke` whose pad every exception enters. One that matches no clause of a `landingpad`
+    /// goes on to the caller, unless the pad is a cleanup.
+    fn always_lands(&self, call: Inst) -> bool {
+        let (ctx, func) = (self.ctx, self.func);
+        let Op::Invoke(_) = func.op(call) else { return false };
+        let unwind = func.operands(call).last().and_then(|target| target.as_block());
+        let pad = func.first_non_phi(unwind.expect("an invoke ends with its unwind label"));
+        let takes_all = |&clause: &Value| match func.type_of(ctx, clause) {
+            ty if ctx.is_pointer(ty) => ctx.is_zero(clause),
+            filter => ctx.member_count(filter) == Some(0),
+        };
+        func.op(pad) != Op::LandingPad { cleanup: false } || func.operands(pad).iter().any(takes_all)
     }
 
     fn bundle_effects(&self, call: &Call) -> MemoryEffects {

@@ -13,7 +13,7 @@ use std::cell::{Cell, OnceCell};
 
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{Inst, Intrinsic, ModRef, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::ordered::{OrderedList, Place};
@@ -89,6 +89,10 @@ pub(crate) struct Index {
     lists: FxHashMap<(Bucket, Side), OrderedList>,
     filings: SecondaryMap<Inst, Filing>,
     filed_buckets: Vec<(Bucket, Side)>,
+    /// The objects that an erased instruction gave away. An access to one may still be filed as [`Bucket::Wild`].
+    once_escaped: FxHashSet<Value>,
+    /// Whether one of those was behind a phi or select, so that it may be any object.
+    has_any_escaped: bool,
     /// By block: the furthest [horizon](memopt_ir::cfg::Loops::horizon) on the way to its jump in the dominator tree.
     jump_horizons: SecondaryMap<memopt_ir::Block, u32>,
 }
@@ -105,8 +109,9 @@ fn words(location: &Location) -> Option<std::ops::RangeInclusive<i32>> {
 
 impl Index {
     fn new(view: &View) -> Self {
-        let (lists, filings, filed_buckets) = Default::default();
-        let mut index = Self { lists, filings, filed_buckets, jump_horizons: skip::jump_horizons(view.flow) };
+        let (lists, filings, filed_buckets, once_escaped, has_any_escaped) = Default::default();
+        let jump_horizons = skip::jump_horizons(view.flow);
+        let mut index = Self { lists, filings, filed_buckets, once_escaped, has_any_escaped, jump_horizons };
         for &block in view.flow.loops().order() {
             view.ssa().accesses(block).for_each(|access| index.file(view, access));
         }
@@ -199,6 +204,14 @@ impl Index {
         }
     }
 
+    /// Remembers the objects that `inst`, which is about to be erased, gives away.
+    pub(crate) fn note_escapes(&mut self, view: &View, inst: Inst) {
+        for address in view.given_away_by(inst) {
+            self.has_any_escaped |= matches!(address.kind, BaseKind::Merge | BaseKind::Opaque);
+            self.once_escaped.extend(address.kind.is_local().then_some(address.base));
+        }
+    }
+
     fn around(&self, view: &View, bucket: Bucket, side: Side, place: Place) -> (Option<Inst>, Option<Inst>) {
         self.lists.get(&(bucket, side)).map_or((None, None), |list| list.around(view.func, place))
     }
@@ -247,7 +260,7 @@ impl Index {
                 continue;
             }
             consider(around(Bucket::Murky));
-            if !view.is_private(base, kind) {
+            if !view.is_private(base, kind) || self.has_any_escaped || self.once_escaped.contains(&base) {
                 consider(around(Bucket::Wild));
             }
         }

@@ -21,6 +21,7 @@ use memopt_memssa::{Editor, View};
 use self::forward::Forwarding;
 use self::hope::Hope;
 use self::paths::{Paths, Search};
+pub(crate) use self::pre::build_address;
 use crate::budget::Budget;
 use crate::redundancy::{EarlierAccesses, Precision, Removal, Values, is_edge_taken};
 use crate::registry::Action;

@@ -177,7 +177,7 @@ pub(super) fn insert(
 }
 
 /// Computes `address`, naming the result after `like`.
-pub(super) fn build_address(
+pub(crate) fn build_address(
     cursor: &mut Cursor,
     address: Address,
     terms: &[memopt_memssa::Term],

@@ -7,8 +7,8 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::cfg::Loop;
-use memopt_ir::{AttrKind, Block, Inst, IntPred, MdKind, Op};
-use memopt_memssa::View;
+use memopt_ir::{AttrKind, Block, Inst, IntPred, Intrinsic, MdKind, Op};
+use memopt_memssa::{AccessKind, View};
 
 /// Further than any block.
 const AWAY: u32 = u32::MAX;
@@ -67,7 +67,7 @@ impl Certainty {
 
             let first_exit = ssa.accesses(block).find(|&access| !ssa.behavior(access).always_continues());
             blocks[block] = BlockFacts { level, first_exit: first_exit.into() };
-            current.is_observable |= ssa.accesses(block).any(|access| ssa.behavior(access).is_ordered);
+            current.is_observable |= ssa.accesses(block).any(|access| may_be_observed(view, access));
             if first_exit.is_some() || cfg.successors(block).is_empty() {
                 current.advance(AWAY, true);
             }
@@ -103,6 +103,17 @@ impl Progress {
             self.in_first_iteration = self.in_first_iteration.max(reach);
         }
     }
+}
+
+/// Whether `access` may be volatile, synchronize or do input or output. Any call that writes may.
+fn may_be_observed(view: &View, access: Inst) -> bool {
+    let is_opaque_call = || view.func.op(access).call_sig().is_some() && !is_plain_memory_intrinsic(view, access);
+    view.ssa().behavior(access).is_ordered || view.ssa().kind(access) == Some(AccessKind::Def) && is_opaque_call()
+}
+
+fn is_plain_memory_intrinsic(view: &View, call: Inst) -> bool {
+    view.func.as_mem_intrinsic(view.ctx, call).is_some()
+        || matches!(view.func.intrinsic(view.ctx, call), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
 }
 
 /// Whether the language forbids a loop to run for ever without side effects.

@@ -11,13 +11,14 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::Loop;
 use memopt_ir::ssa::{Event, Promoter};
-use memopt_ir::{Align, Block, Inst, MdKind, ModRef, Op, Position, Store, Type};
-use memopt_memssa::{AccessKind, Editor, Exit, Location, Unwinding, View, merge};
+use memopt_ir::{Align, Block, Inst, MdKind, ModRef, Op, Position, Store, Type, Value, bytes};
+use memopt_memssa::{AccessKind, Address, Editor, Exit, Location, Unwinding, View, merge};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Certainty, Nest, PROMOTED, PROMOTED_LOADS};
 use crate::budget::Budget;
+use crate::gvn::build_address;
 use crate::{Missed, Report};
 
 /// A store at each of more exits than this would cost too much code.
@@ -26,6 +27,7 @@ const MAX_EXITS: usize = 64;
 /// The loads and stores of one location, and how far out they are its only ones.
 struct Group {
     ty: Type,
+    pointer: Value,
     location: Location,
     members: SmallVec<[Inst; 8]>,
     /// The lowest level below which nothing else may write the location, and why.
@@ -44,6 +46,8 @@ struct Plan {
     can_load: bool,
     /// Whether a member is sure to run, so that the tags of all together are true.
     keeps_tags: bool,
+    /// The address, if no member that is sure to run uses the store's pointer, which may then be poison.
+    rebuilt: Option<Address>,
     /// Where the stores go; `None` if they stay.
     exits: Option<SmallVec<[Block; 4]>>,
 }
@@ -153,7 +157,9 @@ impl Promotion<'_> {
             let always_before_exit = members.iter().copied().filter(is_store).find(precedes_exits);
             let is_private = || {
                 let last = loops.blocks(around).last().expect("a loop has a block");
+                // If no store runs, the exit writes back what the preheader read, which has to be every bit.
                 readable.is_some()
+                    && bytes::plain_size(view.ctx, group.ty).is_some()
                     && effects.is_writable(address.base)
                     && view.is_private_at(address.base, address.kind, func.terminator(*last))
             };
@@ -189,7 +195,9 @@ impl Promotion<'_> {
             _ => effects.known_align(address.base).at_offset(address.offset),
         };
         let align = align.min(view.ctx.layout(group.ty).expect("a stored type has a size").align);
-        Ok(Plan { members, preheader, align, can_load, keeps_tags: witness.is_some(), exits })
+        let vouches = |member: &Inst| func.operands(*member).last() == Some(&group.pointer) && is_certain(member);
+        let rebuilt = (group.pointer != address.base && !members.iter().any(vouches)).then_some(address);
+        Ok(Plan { members, preheader, align, can_load, keeps_tags: witness.is_some(), rebuilt, exits })
     }
 }
 
@@ -207,6 +215,7 @@ fn find_group(view: &View, nest: &Nest, store: Store, lowest: usize) -> Group {
     let ty = func.type_of(view.ctx, store.value);
     let mut group = Group {
         ty,
+        pointer: store.pointer,
         location: plain,
         members: smallvec::smallvec![store.inst],
         unwritten: limit,
@@ -295,9 +304,13 @@ fn apply(editor: &mut Editor, promoter: &mut Promoter, store: Store, plan: Plan)
 
     let mut events = Vec::new();
     let entry = editor.func().terminator(plan.preheader);
+    let pointer = plan.rebuilt.map_or(store.pointer, |address| {
+        let terms = editor.view().terms(address);
+        editor.insert(Position::Before(entry), None, |cursor| build_address(cursor, address, &terms, store.pointer))
+    });
     let initial = plan.can_load.then(|| {
         editor.insert(Position::Before(entry), None, |cursor| {
-            let load = cursor.load(ty, store.pointer, plan.align);
+            let load = cursor.load(ty, pointer, plan.align);
             cursor.func.derive_name(load, store.pointer, ".promoted");
             tag(cursor.func, load)
         })
@@ -315,7 +328,7 @@ fn apply(editor: &mut Editor, promoter: &mut Promoter, store: Store, plan: Plan)
         // A stand-in for the value at the exit, which the promoter replaces like any load.
         let last_value = editor.insert(Position::Before(start), editor.func().location(store.inst), |cursor| {
             let last_value = cursor.inst(Op::Freeze, ty, &[poison]);
-            let sunk = cursor.store(last_value.into(), store.pointer, plan.align);
+            let sunk = cursor.store(last_value.into(), pointer, plan.align);
             tag(cursor.func, sunk);
             last_value
         });
