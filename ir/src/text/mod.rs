@@ -17,6 +17,7 @@ pub mod limits;
 mod numbers;
 mod parse;
 mod print;
+mod spans;
 
 use cranelift_entity::EntityRef;
 
@@ -24,6 +25,7 @@ pub use self::error::Error;
 pub(crate) use self::parse::parse_attrs;
 pub(crate) use self::print::nodes_in_use;
 pub use self::print::{FunctionPrinter, Place, print_module, type_text};
+pub use self::spans::{SourceSpans, Span};
 use crate::Module;
 use crate::verify::{self, Subject, VerifyError};
 
@@ -81,6 +83,11 @@ pub struct Unverified<'s> {
 }
 
 impl Unverified<'_> {
+    /// Where each instruction is in the text. The table is built only when it is asked for.
+    pub fn spans(&self) -> SourceSpans {
+        SourceSpans::new(self.source, &self.module, &self.map.insts)
+    }
+
     /// Returns the module if it is valid, and a warning if its debug information had to be dropped.
     pub fn verify(mut self) -> Result<(Module, Option<Error>), Error> {
         const DEBUG_INFO_VERSION: u64 = 3;
