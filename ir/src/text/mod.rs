@@ -54,7 +54,9 @@ pub fn parse_unverified<'s>(source: &'s [u8], options: &ParseOptions) -> Result<
         [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
             "this is bitcode: turn it into text with llvm-dis"
         }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this file is in UTF-16: save it as UTF-8",
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, _, ..] => {
+            "this file is in UTF-16: save it as UTF-8"
+        }
         _ if source.len() > limits::SOURCE_BYTES => "this file is too large: the limit is 4 GiB",
         _ => {
             let text = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);

@@ -92,6 +92,17 @@ fn check_node(ctx: &Context, md: Md, node: &Node, units: &FxHashSet<Md>) -> Chec
                 "a subprogram has a 'unit' exactly if it is a definition"
             );
         }
+        SubroutineType => {
+            let mut types = node.md("types").and_then(|list| ctx.md_tuple(list)).into_iter().flatten().flatten();
+            ensure!(types.all(|ty| ctx.md_node_kind(ty).is_some_and(is_type)), "a '!DISubroutineType' lists types");
+        }
+        File => {
+            // The digits of MD5, SHA-1 and SHA-256.
+            let digits = [32, 40, 64].get((node.field("checksumkind") as usize).wrapping_sub(1));
+            let fits = |sum: &[u8]| Some(&sum.len()) == digits && sum.iter().all(u8::is_ascii_hexdigit);
+            let sum = node.md("checksum").and_then(|sum| ctx.md_string(sum));
+            ensure!(sum.is_none_or(fits), "this checksum does not suit its kind");
+        }
         CompileUnit => ensure!(units.contains(&md), "this compile unit is not listed in '!llvm.dbg.cu'"),
         GlobalVariableExpression => {
             node.md("expr").map_or(Ok(()), |expression| check_expression(ctx, expression, node.md("var")))?

@@ -30,6 +30,8 @@ pub(super) fn check_tag(ctx: &Context, tag: Md) -> Check {
     let is_complete =
         matches!((is_sized, numbers.as_deref()), (false, Some([] | [0 | 1])) | (true, Some([_] | [_, 0 | 1])));
     ensure!(is_complete, "a TBAA tag ends with its size, if its types have sizes, and perhaps a flag");
+    let type_of = |number: Option<Md>| Some(ctx.constant(ctx.md_const(number?)?).ty);
+    let offset_type = type_of(*offset);
     let mut offset = md_int(ctx, *offset).ok_or("the offset of a TBAA tag is an integer")?.unsigned();
 
     let (mut current, mut seen, mut has_met_access) = (Some(*base), FxHashSet::default(), false);
@@ -52,6 +54,10 @@ pub(super) fn check_tag(ctx: &Context, tag: Md) -> Check {
                 ensure!(
                     fields.len() % stride == 0 && (!has_met_access || fields.len() == stride),
                     "the access type of a TBAA tag is a scalar, and each field has an offset"
+                );
+                ensure!(
+                    fields.chunks(stride).all(|field| type_of(field[1]) == offset_type),
+                    "the offsets of a TBAA tag and of its types have one width"
                 );
                 let starts: Option<Vec<u128>> =
                     fields.chunks(stride).map(|field| Some(md_int(ctx, field[1])?.unsigned())).collect();

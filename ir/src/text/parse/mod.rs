@@ -41,9 +41,10 @@ pub(super) fn module(source: &[u8], start: usize, options: &ParseOptions) -> Res
         Stages { source, module, scope: Scope::default(), promises: Vec::new(), map: SourceMap::default() };
     types::define_all(source, &stages.module.ctx, &mut stages.scope, &outline.types)?;
     stages.comdats_and_attr_groups(&outline)?;
-    let (kept, upgraded) = stages.name_globals(&outline.globals)?;
+    let Names { kept, dropped, upgraded } = stages.name_globals(&outline.globals)?;
     stages.metadata(&outline)?;
     let starts = stages.globals(&kept, upgraded)?;
+    dropped.into_iter().try_for_each(|span| stages.parser().entity(span, Parser::global_definition).map(drop))?;
     let bodies = stages.bodies(&starts)?;
     stages.finish(bodies)
 }
@@ -96,6 +97,15 @@ fn properties(source: &[u8], spans: &[Span], options: &ParseOptions) -> Result<M
     let mut ctx = Context::new(DataLayout::parse(&layout).or_else(|message| fail(offset, message))?);
     ctx.set_triple(&triple.0);
     Ok(Module { id: options.name.clone(), source_filename, data_layout_text: layout, assembly, ..Module::new(ctx) })
+}
+
+/// The globals of a text.
+struct Names {
+    kept: Vec<Span>,
+    /// The intrinsics that are declared in an older form. They need only be well formed.
+    dropped: Vec<Span>,
+    /// Their current declarations.
+    upgraded: Vec<GlobalData>,
 }
 
 struct Stages<'s> {
@@ -162,7 +172,8 @@ impl Stages<'_> {
 
     /// Gives each global its index. An intrinsic declared in an older form gets none: its calls are resolved as if it
     /// were undeclared, and its current declaration is returned apart.
-    fn name_globals(&mut self, spans: &[Span]) -> Result<(Vec<Span>, Vec<GlobalData>)> {
+    fn name_globals(&mut self, spans: &[Span]) -> Result<Names> {
+        let mut dropped = Vec::new();
         let (mut kept, mut upgraded, mut next_number) = (Vec::with_capacity(spans.len()), Vec::new(), 0);
         self.scope.globals.reserve(spans.len());
         for &span in spans {
@@ -187,11 +198,13 @@ impl Stages<'_> {
                     parser.cur.move_to(span.start as usize);
                     let (ctx, (_, signature)) = (parser.ctx, parser.declared_signature()?);
                     if text.starts_with(b"llvm.dbg.") {
+                        dropped.push(span);
                         continue;
                     }
                     if let Ok(current) = upgrade::intrinsic(ctx, text, signature)
                         && (current.name != **text || current.signature != signature)
                     {
+                        dropped.push(span);
                         upgraded.push(ctx.intrinsic_declaration(&current.name, current.signature));
                         continue;
                     }
@@ -203,7 +216,7 @@ impl Stages<'_> {
             }
             kept.push(span);
         }
-        Ok((kept, upgraded))
+        Ok(Names { kept, dropped, upgraded })
     }
 
     fn metadata(&mut self, outline: &Outline) -> Result<()> {
