@@ -37,7 +37,10 @@ struct Big { long words[9]; char tag : 3; };
 struct Derived final : Base { Big big{}; int get() const override { return big.tag; } };
 enum class Color : unsigned char { Red, Green = 200 };
 typedef float Lanes __attribute__((vector_size(16)));
-thread_local int counter = 3;
+#ifndef __AMDGPU__ // clang 22 emits invalid IR for a thread-local variable there.
+thread_local
+#endif
+    int counter = 3;
 
 template <class T> T twice(T value) { return value + value; }
 Big by_value(Big big) { big.words[2] = twice(big.words[1]); return big; }
