@@ -3,12 +3,12 @@
 //! An object's uses are walked once. What is kept is the set of blocks that may run after a capture, so "has it escaped
 //! before this instruction?" is a lookup.
 
-use memopt_ir::{AttrKind, Block, Captures, CastOp, Inst, MemoryEffects, ModRef, Op, Type, Use, Value};
+use memopt_ir::{AttrKind, Block, Captures, Inst, ModRef, Op, Use, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::reach::BlockSet;
-use crate::{Address, BaseKind, Location, View};
+use crate::{Address, BaseKind, Location, UseEffect, View};
 
 /// Many objects can flow into one web of phis. Following it for each would be quadratic, so a larger web is an escape.
 const MAX_MERGED_USES: usize = 512;
@@ -64,13 +64,6 @@ impl Escapes {
     pub(crate) fn forget(&mut self, object: Value) {
         self.objects.remove(&object);
     }
-}
-
-/// What one use does with a pointer.
-struct UseEffect {
-    captures: Captures,
-    /// Whether the instruction's result is based on the pointer.
-    derives: bool,
 }
 
 impl View<'_> {
@@ -165,7 +158,7 @@ impl View<'_> {
                     self.record(&mut tracked, pointer.as_inst().expect("a merge is an instruction"), Captures::ALL);
                     break;
                 }
-                let UseEffect { captures, derives } = self.use_effect(slot, pointer == object);
+                let UseEffect { captures, derives } = self.effects().use_effect(slot, pointer == object);
                 self.record(&mut tracked, user, captures);
                 tracked.escape.is_returned |= func.op(user) == Op::Ret;
                 let merges = !matches!(func.op(user), Op::Gep(_) | Op::Cast(_));
@@ -205,52 +198,8 @@ impl View<'_> {
         let is_given = |&(slot, operand): &(Use, &Value)| {
             !operand.is_const()
                 && self.ctx.is_pointer(func.type_of(self.ctx, *operand))
-                && self.use_effect(slot, false).captures != Captures::NONE
+                && self.effects().use_effect(slot, false).captures != Captures::NONE
         };
         func.slots(inst).zip(func.operands(inst)).filter(is_given).map(|(_, &operand)| self.address(operand)).collect()
-    }
-
-    #[inline]
-    fn use_effect(&self, slot: Use, is_object: bool) -> UseEffect {
-        let (ctx, func) = (self.ctx, self.func);
-        let (user, position) = (func.user(slot), func.use_position(slot));
-        let captured = |captures| UseEffect { captures, derives: false };
-        // A volatile access shows its address to the hardware.
-        let accessed = |volatile| captured(if volatile { Captures::ADDRESS } else { Captures::NONE });
-        match func.op(user) {
-            Op::Load(access) => accessed(access.volatile),
-            Op::Store(access) if position == 1 => accessed(access.volatile),
-            Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } if position == 0 => accessed(access.volatile),
-            Op::VaArg | Op::Ret => accessed(false),
-            Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) | Op::Phi | Op::Select | Op::Freeze
-                if ctx.is_pointer(func.inst_type(user)) =>
-            {
-                UseEffect { captures: Captures::NONE, derives: true }
-            }
-            Op::ICmp(_) if is_object && ctx.is_zero(func.operand(user, 1 - position)) => {
-                captured(Captures::ADDRESS_IS_NULL)
-            }
-            Op::ICmp(_) | Op::Cast(CastOp::PtrToAddr) => captured(Captures::ADDRESS),
-            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => {
-                let call = self.effects().call(user);
-                let Some(position) = position.checked_sub(1) else { return captured(Captures::ADDRESS) };
-                if position >= call.args.len() {
-                    let is_assumption = call.intrinsic == Some(memopt_ir::Intrinsic::Assume);
-                    return captured(if is_assumption { Captures::ADDRESS } else { Captures::ALL });
-                }
-                if let Some(transfer) = call.intrinsic.and_then(|_| func.as_mem_intrinsic(ctx, user)) {
-                    return accessed(transfer.volatile);
-                }
-                let info = self.effects().arg_captures(&call, position);
-                let behavior = self.ssa().behavior(user);
-                // With no write, no result and no way out but to return, a callee has nowhere to put the pointer.
-                let is_mute = func.inst_type(user) == Type::VOID
-                    && matches!(func.op(user), Op::Call(_))
-                    && behavior.always_continues()
-                    && !behavior.memory.intersects(MemoryEffects::WRITE);
-                captured(if is_mute { Captures::NONE } else { info.otherwise | info.by_return })
-            }
-            _ => captured(Captures::ALL),
-        }
     }
 }

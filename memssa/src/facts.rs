@@ -1,9 +1,10 @@
 //! What analyses know of the module, and how they are configured. Frozen while function passes run.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{Global, Module};
 
 use crate::effects::library::{self, LibraryFunction};
+use crate::{ByteSet, PointsTo, Solver};
 
 /// One link of the alias chain.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -15,11 +16,24 @@ pub enum AliasAnalysis {
     ScopedNoAlias,
     /// `tbaa`: `!tbaa`.
     TypeBased,
+    /// The points-to sets that this solver finds.
+    PointsTo(Solver),
 }
 
 impl AliasAnalysis {
     /// The default chain, in order.
     pub const DEFAULT: [Self; 3] = [Self::Basic, Self::ScopedNoAlias, Self::TypeBased];
+
+    /// Every analysis that has a name.
+    pub const NAMED: &[Self] = &[
+        Self::Basic,
+        Self::ScopedNoAlias,
+        Self::TypeBased,
+        Self::PointsTo(Solver::Globals),
+        Self::PointsTo(Solver::Andersen),
+        Self::PointsTo(Solver::Das),
+        Self::PointsTo(Solver::Steensgaard),
+    ];
 
     /// Its name in `-aa-pipeline`.
     pub fn name(self) -> &'static str {
@@ -27,6 +41,7 @@ impl AliasAnalysis {
             Self::Basic => "basic-aa",
             Self::ScopedNoAlias => "scoped-noalias-aa",
             Self::TypeBased => "tbaa",
+            Self::PointsTo(solver) => solver.name(),
         }
     }
 }
@@ -39,12 +54,23 @@ pub struct AnalysisOptions {
     pub alias_chain: Vec<AliasAnalysis>,
     /// How many accesses that might touch a location one walk may examine: `-memssa-check-limit`.
     pub walk_budget: u32,
+    /// How many steps a points-to solver may take for each constraint and node: `-points-to-budget`.
+    pub points_to_budget: u32,
 }
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
-        Self { alias_chain: AliasAnalysis::DEFAULT.into(), walk_budget: 100 }
+        Self { alias_chain: AliasAnalysis::DEFAULT.into(), walk_budget: 100, points_to_budget: 50 }
     }
+}
+
+/// The bytes that a function may touch through one argument. `None` stands for any.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct ArgumentSummary {
+    /// Those that it may read.
+    pub reads: Option<ByteSet>,
+    /// Those that it may write.
+    pub writes: Option<ByteSet>,
 }
 
 /// A snapshot of what holds across functions. A global that is newer than the snapshot has no facts.
@@ -52,13 +78,48 @@ pub struct ModuleFacts {
     /// The settings that the snapshot was taken under.
     pub options: AnalysisOptions,
     library: Vec<Option<&'static LibraryFunction>>,
+    summaries: SecondaryMap<Global, Vec<ArgumentSummary>>,
+    points_to: Option<PointsTo>,
+    globals: Option<PointsTo>,
 }
 
 impl ModuleFacts {
     /// Takes the snapshot.
     pub fn new(module: &Module, options: AnalysisOptions) -> Self {
         let library = module.ctx.globals().map(|global| library::recognize(&module.ctx, global)).collect();
-        Self { options, library }
+        Self { options, library, summaries: SecondaryMap::new(), points_to: None, globals: None }
+    }
+
+    /// Computes the points-to sets of `module` as it is now, in place of any earlier ones of their kind.
+    pub fn solve(&mut self, module: &Module, solver: Solver) -> &PointsTo {
+        let sets = PointsTo::new(module, self, solver);
+        if solver == Solver::Globals { self.globals.insert(sets) } else { self.points_to.insert(sets) }
+    }
+
+    /// The most precise points-to sets that have been computed.
+    pub fn points_to(&self) -> Option<&PointsTo> {
+        self.snapshots().next()
+    }
+
+    /// Whether sets of the kind that `solver` finds have been computed.
+    pub fn has_solved(&self, solver: Solver) -> bool {
+        if solver == Solver::Globals { self.globals.is_some() } else { self.points_to.is_some() }
+    }
+
+    #[inline]
+    pub(crate) fn snapshots(&self) -> impl Iterator<Item = &PointsTo> {
+        self.points_to.iter().chain(&self.globals)
+    }
+
+    /// States what `function` touches through each of its arguments.
+    pub fn set_summaries(&mut self, function: Global, summaries: Vec<ArgumentSummary>) {
+        self.summaries[function] = summaries;
+    }
+
+    /// What `function` touches through one argument, if that is known.
+    #[inline]
+    pub fn argument_summary(&self, function: Global, position: usize) -> Option<&ArgumentSummary> {
+        self.summaries[function].get(position)
     }
 
     /// The library function that `global` declares.

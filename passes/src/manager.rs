@@ -13,7 +13,7 @@ use crate::pipeline::Step;
 use crate::registry::Action;
 use crate::report::add_count;
 use crate::unit::Analyses;
-use crate::{Pipeline, Remark, Report, Statistic, Unit};
+use crate::{ModuleUnit, Note, Pipeline, Remark, Report, Statistic, Unit};
 
 /// How to run a pipeline.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +39,12 @@ pub trait Observer {
     fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool;
     /// Called after `pass` has run on `func`.
     fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str);
+    /// Called before `pass` runs on the whole module. Returning false skips the run.
+    fn before_module_pass(&mut self, _module: &Module, _pass: &'static str) -> bool {
+        true
+    }
+    /// Called after `pass` has run on the whole module.
+    fn after_module_pass(&mut self, _module: &Module, _pass: &'static str) {}
 }
 
 /// The time that a pass took, summed over all threads.
@@ -59,6 +65,8 @@ pub struct Outcome {
     pub statistics: Vec<(&'static Statistic, u64)>,
     /// The remarks, if asked for, by function and then in the order they were made.
     pub remarks: Vec<Remark>,
+    /// The remarks on the module as a whole.
+    pub notes: Vec<Note>,
     /// The time of each pass, if asked for.
     pub times: Vec<PassTime>,
     /// What passes such as `print<memoryssa>` wrote. LLVM's `opt` sends this to standard error.
@@ -90,7 +98,7 @@ impl Outcome {
 pub struct RunError {
     /// The pass.
     pub pass: &'static str,
-    /// The function that it ran on.
+    /// The function that it ran on; empty for a module pass.
     pub function: String,
     /// What went wrong.
     pub message: String,
@@ -118,11 +126,28 @@ pub fn run(
     mut observer: Option<&mut dyn Observer>,
 ) -> Result<Outcome, RunError> {
     let mut outcome = Outcome::default();
-    let facts = ModuleFacts::new(module, options.analysis.clone());
+    let mut facts = ModuleFacts::new(module, options.analysis.clone());
     let is_function_pass = |step: &Step| matches!(step.pass.action, Action::Function(_));
     for stage in pipeline.steps.chunk_by(|a, b| is_function_pass(a) && is_function_pass(b)) {
         let (pass, start) = (stage[0].pass, Instant::now());
+        if matches!(pass.action, Action::Function(_) | Action::Print(_)) {
+            crate::require::named_in_chain(&mut ModuleUnit { module, facts: &mut facts, outcome: &mut outcome });
+        }
         match pass.action {
+            Action::Module(run_pass) => {
+                if observer.as_deref_mut().is_none_or(|observer| observer.before_module_pass(module, pass.name)) {
+                    run_pass(&mut ModuleUnit { module, facts: &mut facts, outcome: &mut outcome });
+                    observer.iter_mut().for_each(|observer| observer.after_module_pass(module, pass.name));
+                }
+                if options.verify_each {
+                    let fail = |fault: memopt_ir::verify::VerifyError| RunError {
+                        pass: pass.name,
+                        function: String::new(),
+                        message: fault.message,
+                    };
+                    memopt_ir::verify::verify_module(module).map_err(fail)?;
+                }
+            }
             Action::Function(_) => {
                 let jobs = match observer.as_deref_mut() {
                     Some(observer) => run_observed(module, &facts, stage, options, observer)?,

@@ -33,6 +33,10 @@ pub enum Missed {
     VariableAccess(Inst),
     /// The object is not known to be large enough, aligned enough, or of the right kind.
     UnsuitableObject,
+    /// The allocation is not known to fit in what the stack frame may gain.
+    TooLargeForStack,
+    /// This call may free the allocation, and cannot be removed with it.
+    MayBeFreedBy(Inst),
     /// The change would be legal, but is not expected to pay.
     Unprofitable,
     /// A walk ran out of its budget.
@@ -58,6 +62,7 @@ impl Missed {
             | Self::ReadBy(inst)
             | Self::VisibleAfter(inst)
             | Self::Escapes(inst)
+            | Self::MayBeFreedBy(inst)
             | Self::VariableAccess(inst) => Some(inst),
             _ => None,
         }
@@ -79,6 +84,8 @@ impl Missed {
             Self::Escapes(_) => "its address escapes through",
             Self::VariableAccess(_) => "it is reached at a variable offset or size by",
             Self::UnsuitableObject => "the object is not known to be large or aligned enough",
+            Self::TooLargeForStack => "its size is not known to fit in what the stack frame may gain",
+            Self::MayBeFreedBy(_) => "it may be freed by",
             Self::Unprofitable => "the change would not pay",
             Self::WalkTooLong => "the search ran past -memssa-check-limit",
         }

@@ -1,6 +1,6 @@
 //! Pipeline text, as in `-passes='function(sroa,loop-mssa(licm),gvn<no-load-pre>)'`.
 //!
-//! Every pass here handles a whole function, so `module(...)`, `cgscc(...)`, `function(...)`, `loop(...)` and
+//! Every pass here handles a whole function or the whole module, so `module(...)`, `cgscc(...)`, `function(...)`, `loop(...)` and
 //! `loop-mssa(...)` only group, and a pipeline is the list of its passes.
 
 use std::fmt;
@@ -8,19 +8,35 @@ use std::str::FromStr;
 
 use memopt_memssa::AliasAnalysis;
 
+use crate::registry::Action;
 use crate::{PassInfo, Switch, all_passes};
 
 const ADAPTORS: [&str; 5] = ["module", "cgscc", "function", "loop", "loop-mssa"];
 
 /// Analyses that LLVM's pipelines name in `require<...>` and `invalidate<...>`. Ours are computed when needed.
-const ANALYSES: [&str; 9] =
-    ["aa", "all", "domtree", "loops", "memdep", "memoryssa", "opt-remark-emit", "postdomtree", "scalar-evolution"];
+const ANALYSES: [&str; 11] = [
+    "aa",
+    "all",
+    "domtree",
+    "globals-aa",
+    "loops",
+    "memdep",
+    "memoryssa",
+    "opt-remark-emit",
+    "points-to",
+    "postdomtree",
+    "scalar-evolution",
+];
 
 /// The passes of each `default<...>` pipeline.
 const LEVELS: [(&str, &str); 6] = [
     ("O0", "verify"),
     ("O1", "sroa,early-cse<memssa>,memcpyopt,dse,simplifycfg"),
-    ("O2", "sroa,early-cse<memssa>,simplifycfg,memcpyopt,sroa,licm,gvn,memcpyopt,dse,adce,simplifycfg"),
+    (
+        "O2",
+        "sroa,early-cse<memssa>,simplifycfg,function-attrs,require<points-to>,\
+         heap-to-stack,memcpyopt,sroa,licm,gvn,memcpyopt,dse,adce,simplifycfg",
+    ),
     ("O3", "default<O2>"),
     ("Os", "default<O2>"),
     ("Oz", "default<O1>"),
@@ -147,8 +163,14 @@ impl fmt::Display for Step {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let steps: Vec<String> = self.steps.iter().map(Step::to_string).collect();
-        if steps.is_empty() { Ok(()) } else { write!(f, "function({})", steps.join(",")) }
+        let is_function_pass = |step: &Step| matches!(step.pass.action, Action::Function(_));
+        let spell = |stage: &[Step]| {
+            let steps = stage.iter().map(Step::to_string).collect::<Vec<_>>().join(",");
+            if is_function_pass(&stage[0]) { format!("function({steps})") } else { steps }
+        };
+        let stages: Vec<String> =
+            self.steps.chunk_by(|a, b| is_function_pass(a) == is_function_pass(b)).map(spell).collect();
+        f.write_str(&stages.join(","))
     }
 }
 
@@ -156,11 +178,17 @@ impl fmt::Display for Pipeline {
 pub fn parse_alias_chain(text: &str) -> Result<Vec<AliasAnalysis>, PipelineError> {
     let mut chain = Vec::new();
     for name in text.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        let known = AliasAnalysis::DEFAULT;
+        let known = AliasAnalysis::NAMED;
         match known.iter().find(|analysis| analysis.name() == name) {
             Some(&analysis) => chain.push(analysis),
             None if name == "default" => chain.extend(AliasAnalysis::DEFAULT),
-            None => return Err(PipelineError::unknown("alias analysis name", name, known.map(AliasAnalysis::name))),
+            None => {
+                return Err(PipelineError::unknown(
+                    "alias analysis name",
+                    name,
+                    known.iter().map(|analysis| analysis.name()),
+                ));
+            }
         }
     }
     Ok(chain)

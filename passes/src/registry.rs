@@ -3,7 +3,7 @@
 use memopt_ir::Module;
 use memopt_memssa::ModuleFacts;
 
-use crate::{Statistic, Unit};
+use crate::{ModuleUnit, Statistic, Unit};
 
 /// A part of a pass that pipeline text turns on with `pass<name>` and off with `pass<no-name>`.
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub struct Switch {
 pub(crate) enum Action {
     /// Changes one function at a time.
     Function(fn(&mut Unit)),
+    /// Reads or changes the whole module.
+    Module(fn(&mut ModuleUnit)),
     /// Writes about the module.
     Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut Vec<u8>)),
     /// Checks the module.
@@ -57,7 +59,9 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::dce::PASS,
         &crate::dse::PASS,
         &crate::early_cse::PASS,
+        &crate::function_attrs::PASS,
         &crate::gvn::PASS,
+        &crate::heap_to_stack::PASS,
         &crate::instsimplify::PASS,
         &crate::lcssa::PASS,
         &crate::licm::PASS,
@@ -66,6 +70,10 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::print::aa_eval::PASS,
         &crate::print::memory_ssa::PASS,
         &crate::print::memory_ssa::WALKER_PASS,
+        &crate::print::points_to::PASS,
+        &crate::print::points_to::ESCAPE_PASS,
+        &crate::require::GLOBALS,
+        &crate::require::POINTS_TO,
         &crate::simplifycfg::PASS,
         &crate::sroa::PASS,
         &crate::sroa::mem2reg::PASS,

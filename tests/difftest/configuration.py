@@ -21,10 +21,15 @@ PASSES = {
     "dce": 1,
     "adce": 1,
     "simplifycfg": 1,
-    "default<O2>": 3,
+    "heap-to-stack": 2,
+    "cgscc(function-attrs)": 3,
+    "require<globals-aa>": 1,
+    "require<points-to>": 3,
+    "default<O2>": 4,
 }
 MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")
 ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
+SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa")
 CHECK_LIMITS = (0, 1, 2, 5, 1000)
 
 
@@ -72,7 +77,8 @@ def choose_alias_chain(random: Random) -> tuple[str, ...] | None:
     """None stands for the default chain."""
     if random.random() < 0.6:
         return None
-    return tuple(random.sample(ALIAS_ANALYSES, random.randint(1, len(ALIAS_ANALYSES))))
+    local = random.sample(ALIAS_ANALYSES, random.randint(1, len(ALIAS_ANALYSES)))
+    return (*local, *random.sample(SOLVERS, random.randint(0, 2)))
 
 
 def at_module_level(name: str) -> str:

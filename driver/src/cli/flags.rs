@@ -45,6 +45,9 @@ pub(super) struct Flags {
     /// How many accesses one MemorySSA walk may examine [default: 100]
     #[arg(long, value_name = "N")]
     pub memssa_check_limit: Option<u32>,
+    /// How many steps a points-to solver may take for each constraint before a cheaper one takes over [default: 50]
+    #[arg(long, value_name = "N")]
+    pub points_to_budget: Option<u32>,
     /// List the passes and their parameters, and stop
     #[arg(long)]
     pub print_passes: bool,

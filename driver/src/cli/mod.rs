@@ -153,6 +153,7 @@ fn run_options(flags: &Flags) -> Result<RunOptions, Failure> {
         options.analysis.alias_chain = parse_alias_chain(chain).map_err(error)?;
     }
     options.analysis.walk_budget = flags.memssa_check_limit.unwrap_or(options.analysis.walk_budget);
+    options.analysis.points_to_budget = flags.points_to_budget.unwrap_or(options.analysis.points_to_budget);
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;

@@ -22,6 +22,16 @@ impl<'a> Tracer<'a> {
         is_needed.then_some(Self { flags, runs: 0 })
     }
 
+    /// Numbers one run, and says whether it is within the limit.
+    fn may_run(&mut self, pass: &str, subject: &str) -> bool {
+        let Some(limit) = self.flags.opt_bisect_limit else { return true };
+        self.runs += 1;
+        let is_skipped = limit >= 0 && self.runs > limit;
+        let not = if is_skipped { "NOT " } else { "" };
+        say(format!("BISECT: {not}running pass ({}) {pass} on {subject}\n", self.runs));
+        !is_skipped
+    }
+
     fn dump(&self, when: &str, module: &Module, func: &Function, pass: &str) {
         let (name, wanted) = (name_of(module, func), &self.flags.filter_print_funcs);
         if wanted.is_empty() || wanted.contains(&name) {
@@ -37,19 +47,27 @@ fn name_of(module: &Module, func: &Function) -> String {
 
 impl Observer for Tracer<'_> {
     fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool {
-        if let Some(limit) = self.flags.opt_bisect_limit {
-            self.runs += 1;
-            let is_skipped = limit >= 0 && self.runs > limit;
-            let not = if is_skipped { "NOT " } else { "" };
-            say(format!("BISECT: {not}running pass ({}) {pass} on {}\n", self.runs, name_of(module, func)));
-            if is_skipped {
-                return false;
-            }
+        if !self.may_run(pass, &name_of(module, func)) {
+            return false;
         }
         if self.flags.print_before_all || self.flags.print_before.iter().any(|name| name == pass) {
             self.dump("Before", module, func, pass);
         }
         true
+    }
+
+    fn before_module_pass(&mut self, module: &Module, pass: &'static str) -> bool {
+        if !self.may_run(pass, "[module]") {
+            return false;
+        }
+        if self.flags.print_before_all || self.flags.print_before.iter().any(|name| name == pass) {
+            module.functions.iter().for_each(|func| self.dump("Before", module, func, pass));
+        }
+        true
+    }
+
+    fn after_module_pass(&mut self, module: &Module, pass: &'static str) {
+        module.functions.iter().for_each(|func| self.after_pass(module, func, pass));
     }
 
     fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str) {

@@ -4,7 +4,7 @@ mod basic;
 mod mod_ref;
 mod offsets;
 mod origins;
-mod ranges;
+pub(crate) mod ranges;
 pub(crate) mod scoped;
 pub(crate) mod tbaa;
 
@@ -58,7 +58,7 @@ impl View<'_> {
         // Tags can only say `No`, so the order of the chain matters only where basic-aa is certain of an overlap.
         let Some(place) = self.facts.options.alias_chain.iter().position(|&link| link == AliasAnalysis::Basic) else {
             self.count_hard_query();
-            return if self.are_tags_disjoint(a, b) { Alias::No } else { Alias::May };
+            return if self.are_tags_disjoint(a, b) || self.are_sets_apart(a, b) { Alias::No } else { Alias::May };
         };
         match self.compare_plainly(a, b) {
             Some(Alias::No) => Alias::No,
@@ -66,9 +66,18 @@ impl View<'_> {
             Some(answer) => answer,
             None => {
                 self.count_hard_query();
-                if self.are_tags_disjoint(a, b) { Alias::No } else { self.compare_deeply(a, b) }
+                if self.are_tags_disjoint(a, b) || self.are_sets_apart(a, b) {
+                    Alias::No
+                } else {
+                    self.compare_deeply(a, b)
+                }
             }
         }
+    }
+
+    #[inline]
+    fn are_sets_apart(&self, a: &Location, b: &Location) -> bool {
+        a.address.base != b.address.base && self.facts.snapshots().any(|sets| sets.are_apart(self, a, b))
     }
 
     #[inline]
@@ -103,7 +112,7 @@ impl View<'_> {
             })
         };
         self.facts.options.alias_chain.iter().any(|link| match link {
-            AliasAnalysis::Basic => false,
+            AliasAnalysis::Basic | AliasAnalysis::PointsTo(_) => false,
             AliasAnalysis::ScopedNoAlias => excludes(first, second) || excludes(second, first),
             AliasAnalysis::TypeBased => {
                 let tags = self.tag(first, MdKind::TBAA).zip(self.tag(second, MdKind::TBAA));

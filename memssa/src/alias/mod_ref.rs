@@ -3,7 +3,7 @@
 use memopt_ir::{AttrKind, Call, Inst, Intrinsic, MdKind, MemoryKind, ModRef, Op, TailKind, ValueKind};
 
 use super::{Alias, tbaa};
-use crate::{BaseKind, Location, Size, View};
+use crate::{BaseKind, ByteSet, Location, Size, View};
 
 impl View<'_> {
     /// What the access `inst` may do to `location`.
@@ -61,6 +61,11 @@ impl View<'_> {
             elsewhere |= memory.on(MemoryKind::Errno);
         }
         let mut effects = self.reachable_part(elsewhere, inst, location);
+        for sets in self.facts.snapshots().filter(|_| elsewhere != ModRef::NONE) {
+            if effects != ModRef::NONE {
+                effects &= sets.call_effects(self, &self.effects().call(inst), location);
+            }
+        }
         let on_arguments = memory.on(MemoryKind::Argument);
         if !effects.contains(on_arguments) {
             effects |= self.through_arguments(&self.effects().call(inst), on_arguments, location, except);
@@ -91,7 +96,8 @@ impl View<'_> {
                 if self.alias(&anywhere, location) != Alias::No {
                     let own = self.arg_location(call, position).without_promises();
                     if own.size == Size::Anywhere || self.alias(&own, location) != Alias::No {
-                        effects |= self.effects().arg_effects(call, position, on_arguments);
+                        let possible = self.effects().arg_effects(call, position, on_arguments);
+                        effects |= self.summarized_part(call, position, possible, location);
                     }
                 }
             } else if self.ctx.is_pointer(self.ctx.scalar_type(ty)) {
@@ -99,6 +105,27 @@ impl View<'_> {
             }
         }
         effects
+    }
+
+    /// The part of `effects` that the callee's summary allows on `location`, through the argument at `position`.
+    fn summarized_part(&self, call: &Call, position: usize, effects: ModRef, location: &Location) -> ModRef {
+        let Some(summary) = call.target.and_then(|callee| self.facts.argument_summary(callee, position)) else {
+            return effects;
+        };
+        let address = self.address(call.args[position]);
+        let touches = |range: std::ops::Range<i64>| {
+            let bytes = Location::new(address.plus(range.start), Size::Exact(range.end.abs_diff(range.start)));
+            self.alias(&bytes, location) != Alias::No
+        };
+        let part = |bytes: &Option<ByteSet>, effect| {
+            let applies = effects.contains(effect) && bytes.as_ref().is_none_or(|bytes| bytes.ranges().any(touches));
+            if applies { effect } else { ModRef::NONE }
+        };
+        if call.sig.bundles.is_empty() {
+            part(&summary.reads, ModRef::REF) | part(&summary.writes, ModRef::MOD)
+        } else {
+            effects
+        }
     }
 
     /// The part of `effects` that can fall on `location`, for an instruction that was given no pointer to it.

@@ -68,7 +68,7 @@ impl View<'_> {
         }
 
         let distance = terms.fold(Interval::single(constant), |sum, (term, block, scale)| {
-            sum.plus(self.index_range(term, block.expand()).times(scale))
+            sum.plus(self.ranges().of_index(term, block.expand()).times(scale))
         });
         let can_wrap = !is_exact && !Interval::signed(a.address.width.into()).contains(distance);
         let is_after = bytes(a.size).is_some_and(|first| distance.low >= first);

@@ -1,6 +1,7 @@
 //! Bounds on an index, from the arithmetic that computes it, from its induction, and from the branches that guard it.
 
-use memopt_ir::{BinOp, Block, CastOp, Flags, Inst, IntPred, MdKind, Op, Value};
+use memopt_ir::cfg::Flow;
+use memopt_ir::{BinOp, Block, CastOp, Context, Flags, Function, Inst, IntPred, MdKind, Op, Value};
 
 use crate::{Extension, Term, View};
 
@@ -59,15 +60,29 @@ impl Interval {
 }
 
 impl View<'_> {
-    /// The values that an index can have once extended, for an access in `block`.
-    pub(super) fn index_range(&self, term: &Term, block: Option<Block>) -> Interval {
-        let range = self.signed_range(term.value, block, MAX_DEPTH);
-        if term.extension == Extension::Signed { range } else { range.unsigned(self.bits_of(term.value)) }
+    pub(crate) fn ranges(&self) -> Ranges<'_> {
+        Ranges { ctx: self.ctx, func: self.func, flow: Some(self.flow) }
     }
 
     /// The largest that an integer of at most 64 bits can be, read as unsigned, where `block` runs.
     pub fn unsigned_bound(&self, value: Value, block: Block) -> u64 {
-        self.signed_range(value, Some(block), MAX_DEPTH).unsigned(self.bits_of(value)).high as u64
+        let ranges = self.ranges();
+        ranges.signed_range(value, Some(block), MAX_DEPTH).unsigned(ranges.bits_of(value)).high as u64
+    }
+}
+
+/// The search for bounds. Without the flow, no branch is taken into account.
+pub(crate) struct Ranges<'a> {
+    pub(crate) ctx: &'a Context,
+    pub(crate) func: &'a Function,
+    pub(crate) flow: Option<&'a Flow>,
+}
+
+impl Ranges<'_> {
+    /// The values that an index can have once extended, for an access in `block`.
+    pub(crate) fn of_index(&self, term: &Term, block: Option<Block>) -> Interval {
+        let range = self.signed_range(term.value, block, MAX_DEPTH);
+        if term.extension == Extension::Signed { range } else { range.unsigned(self.bits_of(term.value)) }
     }
 
     fn bits_of(&self, value: Value) -> u32 {
@@ -134,7 +149,7 @@ impl View<'_> {
             };
             if let Some(step) = step {
                 (rises, falls) = (rises || step > 0, falls || step < 0);
-            } else if self.flow.cfg.is_reachable(from) {
+            } else if self.flow.is_none_or(|flow| flow.cfg.is_reachable(from)) {
                 let start = self.signed_range(value, Some(from), depth.min(1));
                 starts = Some(starts.map_or(start, |others| others.hull(start)));
             }
@@ -174,7 +189,7 @@ impl View<'_> {
 
     /// The value that `condition` has wherever `block` runs, if a branch on it decides that.
     fn outcome_in(&self, condition: Inst, block: Block) -> Option<bool> {
-        let (func, flow) = (self.func, self.flow);
+        let (func, flow) = (self.func, self.flow?);
         func.users(condition).take(MAX_USES).filter(|&user| func.op(user) == Op::CondBr).find_map(|branch| {
             let &[if_true, if_false] = flow.cfg.successors(func.block_of(branch)) else { return None };
             let decides = |target| flow.cfg.predecessors(target).len() == 1 && flow.dom.dominates(target, block);

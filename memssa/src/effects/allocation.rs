@@ -24,6 +24,8 @@ pub struct Allocation {
     pub initial: InitialBytes,
     /// Its size in bytes is the product of these, if it is known.
     pub size: Option<(Value, Option<Value>)>,
+    /// The alignment that the call asks for, if it does.
+    pub align: Option<Value>,
 }
 
 fn alloc_kind(call: &Call) -> AllocKind {
@@ -39,12 +41,18 @@ impl Effects<'_> {
         let call = self.func.as_call(self.ctx, inst)?;
         match self.library_function(&call).map(|known| known.role) {
             Some(Role::Allocate(size)) => {
-                return Some(Allocation { initial: InitialBytes::Uninitialized, size: Some((call.args[size], None)) });
+                let align = (call.args.len() == 2).then(|| call.args[1 - size]);
+                return Some(Allocation {
+                    initial: InitialBytes::Uninitialized,
+                    size: Some((call.args[size], None)),
+                    align,
+                });
             }
             Some(Role::AllocateZeroed) => {
                 return Some(Allocation {
                     initial: InitialBytes::Zero,
                     size: Some((call.args[0], Some(call.args[1]))),
+                    align: None,
                 });
             }
             _ => {}
@@ -63,7 +71,11 @@ impl Effects<'_> {
             }
             _ => None,
         };
-        Some(Allocation { initial, size })
+        Some(Allocation {
+            initial,
+            size,
+            align: call.find_arg(AttrKind::AllocAlign).map(|position| call.args[position]),
+        })
     }
 
     /// The pointer that `inst` frees.

@@ -6,7 +6,7 @@ use memopt_ir::{CaptureInfo, Captures, Context, Global, MemoryEffects, MemoryKin
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Role {
     None,
-    /// Returns as many uninitialized bytes as the argument at this position says.
+    /// Returns as many uninitialized bytes as the argument at this position says. Another argument is the alignment.
     Allocate(usize),
     /// Returns as many zero bytes as the product of its two arguments.
     AllocateZeroed,

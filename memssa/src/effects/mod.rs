@@ -5,6 +5,7 @@
 mod allocation;
 pub(crate) mod library;
 mod speculation;
+mod uses;
 
 use memopt_ir::{
     Access, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind,
@@ -13,6 +14,7 @@ use memopt_ir::{
 
 pub use self::allocation::{Allocation, InitialBytes};
 use self::library::LibraryFunction;
+pub use self::uses::UseEffect;
 use crate::ModuleFacts;
 
 /// What one instruction may do.
@@ -139,15 +141,35 @@ impl<'a> Effects<'a> {
     /// Whether `call` is an `invoke` whose pad every exception enters. One that matches no clause of a `landingpad`
     /// goes on to the caller, unless the pad is a cleanup.
     fn always_lands(&self, call: Inst) -> bool {
+        self.pad_of(call)
+            .is_some_and(|pad| self.func.op(pad) != Op::LandingPad { cleanup: false } || self.catches_all(pad))
+    }
+
+    fn pad_of(&self, call: Inst) -> Option<Inst> {
+        let Op::Invoke(_) = self.func.op(call) else { return None };
+        Some(self.func.first_non_phi(self.func.operands(call).last()?.as_block()?))
+    }
+
+    fn catches_all(&self, pad: Inst) -> bool {
         let (ctx, func) = (self.ctx, self.func);
-        let Op::Invoke(_) = func.op(call) else { return false };
-        let unwind = func.operands(call).last().and_then(|target| target.as_block());
-        let pad = func.first_non_phi(unwind.expect("an invoke ends with its unwind label"));
         let takes_all = |&clause: &Value| match func.type_of(ctx, clause) {
             ty if ctx.is_pointer(ty) => ctx.is_zero(clause),
             filter => ctx.member_count(filter) == Some(0),
         };
-        func.op(pad) != Op::LandingPad { cleanup: false } || func.operands(pad).iter().any(takes_all)
+        matches!(func.op(pad), Op::LandingPad { .. }) && func.operands(pad).iter().any(takes_all)
+    }
+
+    /// Whether `inst` may raise an exception whose handler is in a caller. The search for that handler comes before any
+    /// cleanup runs, so a cleanup that never resumes does not stop it.
+    pub fn may_raise(&self, inst: Inst, behavior: Behavior) -> bool {
+        match self.func.op(inst) {
+            Op::Resume => true,
+            Op::CleanupRet => self.func.operands(inst).len() == 1,
+            Op::Invoke(_) => {
+                !self.call(inst).has(AttrKind::NoUnwind) && !self.pad_of(inst).is_some_and(|pad| self.catches_all(pad))
+            }
+            _ => behavior.may_unwind,
+        }
     }
 
     fn bundle_effects(&self, call: &Call) -> MemoryEffects {
@@ -195,6 +217,30 @@ impl<'a> Effects<'a> {
             }
         }
         effects
+    }
+
+    /// Whether a call may free the object of one pointer argument, through that argument.
+    pub fn may_free(&self, call: &Call, position: usize) -> bool {
+        let on_arguments = self.call_behavior(call).memory.on(MemoryKind::Argument);
+        !call.arg_has(position, AttrKind::NoFree)
+            && !self.is_nofree(call)
+            && self.arg_effects(call, position, on_arguments).may_write()
+    }
+
+    /// Whether a call is known to free nothing.
+    pub fn is_nofree(&self, call: &Call) -> bool {
+        let uses_no_heap = |known: MemoryEffects| known.on(MemoryKind::Inaccessible) == ModRef::NONE;
+        call.has(AttrKind::NoFree)
+            || self.library_function(call).is_some_and(|known| {
+                known.effects.is_some_and(uses_no_heap)
+                    || known.effects.is_some() && self.allocation(call.inst).is_some()
+            })
+            || !self.call_behavior(call).memory.intersects(MemoryEffects::WRITE)
+    }
+
+    /// Whether a call is of a library function that runs none of the program's code.
+    pub fn is_leaf_library_call(&self, call: &Call) -> bool {
+        self.library_function(call).is_some_and(|known| known.effects.is_some())
     }
 
     /// What a call may capture of one pointer argument.

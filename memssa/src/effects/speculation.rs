@@ -113,7 +113,11 @@ impl Effects<'_> {
         match base.kind() {
             ValueKind::Arg(arg) => {
                 let attrs = self.func.arg_attrs(self.ctx, arg);
-                attrs.has(AttrKind::ByVal) || attrs.has(AttrKind::Writable) && attrs.has(AttrKind::NoAlias)
+                let is_allowed = !attrs.has(AttrKind::ReadOnly) && !attrs.has(AttrKind::ReadNone);
+                let owns = attrs.has(AttrKind::Writable)
+                    && attrs.has(AttrKind::NoAlias)
+                    && self.func.attrs(self.ctx).memory().on(memopt_ir::MemoryKind::Argument).may_write();
+                is_allowed && (attrs.has(AttrKind::ByVal) || owns)
             }
             ValueKind::Inst(inst) => matches!(self.func.op(inst), Op::Alloca { .. }) || self.allocation(inst).is_some(),
             _ => false,

@@ -8,9 +8,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use memopt_ir::{Attr, AttrKind, Block, Inst, Intrinsic, MemSource, Op};
-use memopt_memssa::{AccessKind, BaseKind, Exit, Location, Onward, Size, Unwinding, View};
+use memopt_memssa::{AccessKind, BaseKind, ByteSet, Exit, Location, Onward, Size, Unwinding, View};
 
-use super::byte_set::ByteSet;
 use crate::Missed;
 use crate::block_map::BlockMap;
 use crate::budget::Budget;

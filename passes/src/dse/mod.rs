@@ -8,7 +8,6 @@
 //! Volatile and ordered accesses always stay. Writes are visited last to first, so that removing a copy frees the
 //! stores that only it read. Cost: one bounded forward search for each write; most end at the next call.
 
-mod byte_set;
 mod liveness;
 mod merge;
 mod no_op;

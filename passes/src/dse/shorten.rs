@@ -1,10 +1,10 @@
 //! A memset or copy whose ends nothing reads is cut down.
 
 use memopt_ir::{Flags, MdKind, MemIntrinsic, MemSource};
-use memopt_memssa::Editor;
+use memopt_memssa::{ByteSet, Editor};
 
 use super::SHORTENED;
-use super::byte_set::ByteSet;
+
 use crate::Report;
 use crate::transfers::{arg_align, set_pointer};
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod aa_eval;
 pub(crate) mod memory_ssa;
+pub(crate) mod points_to;
 
 use memopt_ir::Module;
 use memopt_ir::cfg::Flow;

@@ -4,34 +4,38 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-/// Invariant: the ranges are sorted, not empty, and do not touch.
+/// A set of byte offsets. Its ranges are sorted, are not empty, and do not touch.
 #[derive(Clone, Default, PartialEq, Eq, Debug)]
-pub(crate) struct ByteSet(SmallVec<[(i64, i64); 2]>);
+pub struct ByteSet(SmallVec<[(i64, i64); 2]>);
 
 impl ByteSet {
-    pub(crate) fn of(range: Range<i64>) -> Self {
+    /// The bytes of one range.
+    pub fn of(range: Range<i64>) -> Self {
         Self((!range.is_empty()).then_some((range.start, range.end)).into_iter().collect())
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether it has no bytes.
+    pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    #[cfg(test)]
-    pub(crate) fn ranges(&self) -> impl ExactSizeIterator<Item = Range<i64>> + Clone + '_ {
+    /// The ranges, in order.
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<i64>> + Clone + '_ {
         self.0.iter().map(|&(start, end)| start..end)
     }
 
     /// The smallest range that holds the whole set.
-    pub(crate) fn hull(&self) -> Option<Range<i64>> {
+    pub fn hull(&self) -> Option<Range<i64>> {
         Some(self.0.first()?.0..self.0.last()?.1)
     }
 
-    pub(crate) fn contains_all(&self, other: &Self) -> bool {
+    /// Whether every byte of `other` is in the set.
+    pub fn contains_all(&self, other: &Self) -> bool {
         other.0.iter().all(|theirs| self.0.iter().any(|ours| ours.0 <= theirs.0 && theirs.1 <= ours.1))
     }
 
-    pub(crate) fn remove(&mut self, range: Range<i64>) {
+    /// Takes the bytes of `range` out.
+    pub fn remove(&mut self, range: Range<i64>) {
         let first = self.0.partition_point(|ours| ours.1 <= range.start);
         let end = self.0.partition_point(|ours| ours.0 < range.end);
         if first < end && !range.is_empty() {
@@ -41,8 +45,21 @@ impl ByteSet {
         }
     }
 
+    /// Adds the bytes of `range`.
+    pub fn insert(&mut self, range: Range<i64>) {
+        self.add(&Self::of(range.clone()), range);
+    }
+
+    /// The bytes that are in both sets.
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        let mut both = Self::default();
+        other.ranges().for_each(|range| both.add(self, range));
+        both
+    }
+
     /// Adds the part of `other` that is in `within`.
-    pub(crate) fn add(&mut self, other: &Self, within: Range<i64>) {
+    pub fn add(&mut self, other: &Self, within: Range<i64>) {
         for &(start, end) in &other.0 {
             let (mut start, mut end) = (start.max(within.start), end.min(within.end));
             if start < end {

@@ -1,0 +1,422 @@
+//! The constraints of one function, and the list of what it touches.
+
+use std::ops::RangeInclusive;
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+use memopt_ir::cfg::Cfg;
+use memopt_ir::{
+    AttrKind, Call, Captures, CastOp, Global, Inst, Intrinsic, MemIntrinsic, MemSource, MemoryEffects, MemoryKind,
+    ModRef, Op, Type, Value, ValueKind,
+};
+
+use super::builder::Builder;
+use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Shift, Signature, Site};
+use crate::address::Addresses;
+use crate::alias::ranges::{Interval, Ranges};
+use crate::{Address, BaseKind, Effects, InitialBytes};
+
+#[derive(Clone, Default)]
+pub(super) struct Body {
+    /// The node of each argument and then of each instruction, if it is a base or has been needed as a value.
+    nodes: Vec<PackedOption<Node>>,
+    arg_count: usize,
+    /// What it touches other than through its arguments and its own slots. Its callers know those better.
+    pub(super) accesses: Vec<(Node, ModRef)>,
+    /// The pointers that it calls, with the type of each call.
+    pub(super) callees: Vec<(Node, Type)>,
+    /// What it lets code outside the module, or another thread, do.
+    pub(super) outside: ModRef,
+    /// The calls that may free a pointer without a body that says so.
+    pub(super) frees: Vec<(Inst, Node)>,
+    /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
+    pub(super) is_open: bool,
+}
+
+impl Body {
+    #[inline]
+    fn slot(&self, value: Value) -> Option<usize> {
+        match value.kind() {
+            ValueKind::Arg(arg) => Some(arg.index()),
+            ValueKind::Inst(inst) => Some(self.arg_count + inst.index()),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn node(&self, value: Value) -> Option<Node> {
+        self.nodes.get(self.slot(value)?)?.expand()
+    }
+}
+
+struct BodyBuilder<'a, 'm> {
+    module: &'a mut Builder<'m>,
+    effects: Effects<'a>,
+    addresses: Addresses,
+    body: Body,
+    result: Node,
+}
+
+pub(super) fn build(module: &mut Builder, effects: Effects) -> Body {
+    let Effects { ctx, func, .. } = effects;
+    let arg_count = func.args().len();
+    let is_open = effects.is_unsplit_coroutine() || func.attrs(ctx).has(AttrKind::NullPointerIsValid);
+    let body =
+        Body { nodes: vec![None.into(); arg_count + func.inst_capacity()], arg_count, is_open, ..Body::default() };
+    let signature = module.signature(func.global()).cloned();
+    let result = signature.as_ref().and_then(|signature| signature.result).unwrap_or(Node::OUTSIDE);
+    let mut builder = BodyBuilder { module, effects, addresses: Addresses::default(), body, result };
+    builder.arguments(signature);
+    let cfg = Cfg::new(func);
+    for &block in cfg.reverse_postorder() {
+        func.insts(block).for_each(|inst| builder.inst(&cfg, inst));
+    }
+
+    let BodyBuilder { module, mut body, .. } = builder;
+    if body.is_open {
+        // A `longjmp` or a resumption brings back the function's pointers from where no constraint has put them.
+        body.outside = ModRef::BOTH;
+        for node in body.nodes.iter().filter_map(|node| node.expand()) {
+            module.constraints.escape(node);
+            module.constraints.copy(node, Node::OUTSIDE, Shift::NONE);
+        }
+    }
+    body.accesses.sort_unstable_by_key(|access| access.0);
+    body.accesses.dedup();
+    body
+}
+
+impl BodyBuilder<'_, '_> {
+    fn owner(&self) -> Global {
+        self.effects.func.global()
+    }
+
+    fn is_tracked(&self, value: Value) -> bool {
+        self.effects.func.type_of(self.effects.ctx, value) == Type::PTR
+    }
+
+    fn arguments(&mut self, signature: Option<Signature>) {
+        let Effects { ctx, func, .. } = self.effects;
+        for arg in func.args().filter(|&arg| func.type_of(ctx, arg.into()) == Type::PTR) {
+            let passed =
+                signature.as_ref().and_then(|signature| signature.params[arg.index()]).unwrap_or(Node::OUTSIDE);
+            let Some(ty) = func.arg_attrs(ctx, arg).ty(AttrKind::ByVal) else {
+                self.body.nodes[arg.index()] = passed.into();
+                continue;
+            };
+            let copy = self.new_object(Site::Stack(self.owner(), arg.into()), arg.into(), ctx.alloc_bytes(ty));
+            self.copy_memory((copy, 0..=0), (passed, 0..=0), ctx.alloc_bytes(ty));
+        }
+    }
+
+    /// The node of a value of the function, made when it is first needed.
+    fn node(&mut self, value: Value) -> Node {
+        let Some(slot) = self.body.slot(value) else { return self.module.base_node(value) };
+        let node = self.body.nodes[slot].expand().unwrap_or_else(|| self.module.constraints.add_node());
+        self.body.nodes[slot] = node.into();
+        node
+    }
+
+    /// Says that `inst` may be any pointer that has escaped. Most results need no node of their own for that.
+    fn comes_from_outside(&mut self, inst: Inst) {
+        let slot = self.body.arg_count + inst.index();
+        match self.body.nodes[slot].expand() {
+            Some(node) => self.module.constraints.copy(node, Node::OUTSIDE, Shift::NONE),
+            None if self.is_tracked(inst.into()) => self.body.nodes[slot] = Node::OUTSIDE.into(),
+            None => {}
+        }
+    }
+
+    fn new_object(&mut self, site: Site, value: Value, bytes: Option<u64>) -> Node {
+        let (to, object) = (self.node(value), self.module.constraints.add_object(site, bytes));
+        self.module.constraints.list.push(Constraint::AddressOf { to, object });
+        to
+    }
+
+    /// The node of the base of an operand, and its address if it is a pointer. `None` if it holds no pointer at all.
+    fn base(&mut self, value: Value) -> Option<(Node, Option<Address>)> {
+        let ctx = self.effects.ctx;
+        if value.is_const() && (ctx.is_zero(value) || ctx.is_undef_or_poison(value)) && !self.body.is_open {
+            return None;
+        } else if !self.is_tracked(value) {
+            value.as_const().into_iter().for_each(|constant| self.module.escape_constant(constant));
+            return Some((Node::OUTSIDE, None));
+        }
+        let address = self.addresses.of(self.effects, value);
+        if value.is_const() && address.constant_offset().is_none() {
+            // Its indices may be made from the addresses of other globals.
+            value.as_const().into_iter().for_each(|constant| self.module.escape_constant(constant));
+        }
+        Some((self.node(address.base), Some(address)))
+    }
+
+    /// Makes `value` flow into `to`.
+    fn flow(&mut self, to: Node, value: Value) {
+        if let Some((from, address)) = self.base(value) {
+            let offset = address.filter(|_| to != Node::OUTSIDE).map_or(Some(0), |address| address.constant_offset());
+            self.module.constraints.copy(to, from, self.module.constraints.shift(offset));
+        }
+    }
+
+    /// A node that holds `value`, unless that is no pointer at all.
+    fn value(&mut self, value: Value) -> Option<Node> {
+        let (base, address) = self.base(value)?;
+        if base == Node::OUTSIDE || address.is_none_or(|address| address.constant_offset() == Some(0)) {
+            return Some(base);
+        }
+        let node = self.module.constraints.add_node();
+        self.flow(node, value);
+        Some(node)
+    }
+
+    /// Notes an access through `pointer`, and gives its base and the offsets that it may have from that.
+    fn access(&mut self, pointer: Value, effects: ModRef) -> (Node, RangeInclusive<i128>) {
+        let anywhere = i128::from(i64::MIN)..=i128::from(i64::MAX);
+        let (node, address) = self.base(pointer).unwrap_or((Node::OUTSIDE, None));
+        let is_own = address.is_some_and(|address| address.kind == BaseKind::Stack || address.base.as_arg().is_some());
+        if !is_own && effects != ModRef::NONE && self.body.accesses.last() != Some(&(node, effects)) {
+            self.body.accesses.push((node, effects));
+        }
+        let Some(address) = address.filter(|_| node != Node::OUTSIDE) else { return (node, anywhere) };
+        let ranges = Ranges { ctx: self.effects.ctx, func: self.effects.func, flow: None };
+        let add = |sum: Interval, term| sum.plus(ranges.of_index(term, None).times(term.scale.into()));
+        let offsets = self.addresses.terms(address.terms).iter().fold(Interval::single(address.offset.into()), add);
+        let may_wrap = !address.is_exact && !Interval::signed(address.width.into()).contains(offsets);
+        (node, if may_wrap { anywhere } else { offsets.low..=offsets.high })
+    }
+
+    fn place(&mut self, pointer: Value, bytes: Option<u64>, effects: ModRef) -> (Node, Extent) {
+        let (node, offsets) = self.access(pointer, effects);
+        (node, self.module.constraints.extent(offsets, bytes))
+    }
+
+    fn read(&mut self, inst: Inst, place: (Node, Extent)) {
+        if place.0 == Node::OUTSIDE {
+            return self.comes_from_outside(inst);
+        }
+        let to = if self.is_tracked(inst.into()) { self.node(inst.into()) } else { Node::OUTSIDE };
+        self.module.constraints.load(to, place);
+    }
+
+    fn write(&mut self, place: (Node, Extent), value: Value) {
+        if place.0 == Node::OUTSIDE {
+            self.flow(Node::OUTSIDE, value);
+        } else if let Some(from) = self.value(value) {
+            self.module.constraints.store(place, from);
+        }
+    }
+
+    fn inst(&mut self, cfg: &Cfg, inst: Inst) {
+        let Effects { ctx, func, .. } = self.effects;
+        let (op, operands) = (func.op(inst), func.operands(inst));
+        let size_of = |value| ctx.store_bytes(func.type_of(ctx, value));
+        let is_tracked = func.inst_type(inst) == Type::PTR;
+        if op.call_sig().is_none() && !op.is_arithmetic() {
+            self.body.outside |= self.effects.behavior(inst).memory.on(MemoryKind::Other);
+        }
+        match op {
+            Op::Alloca { .. } if is_tracked => {
+                self.new_object(Site::Stack(self.owner(), inst.into()), inst.into(), func.alloca_bytes(ctx, inst));
+            }
+            Op::Load(access) => {
+                let effects = if access.is_unordered() { ModRef::REF } else { ModRef::BOTH };
+                let place = self.place(operands[0], size_of(inst.into()), effects);
+                self.read(inst, place);
+            }
+            Op::Store(access) => {
+                let effects = if access.is_unordered() { ModRef::MOD } else { ModRef::BOTH };
+                let place = self.place(operands[1], size_of(operands[0]), effects);
+                self.write(place, operands[0]);
+            }
+            Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
+                let place = self.place(operands[0], size_of(operands[1]), ModRef::BOTH);
+                self.read(inst, place);
+                operands[1..].iter().for_each(|&value| self.write(place, value));
+            }
+            Op::Phi | Op::Select if is_tracked => {
+                let to = self.node(inst.into());
+                match op {
+                    Op::Phi => {
+                        func.incoming(inst).filter(|arm| cfg.is_reachable(arm.1)).for_each(|arm| self.flow(to, arm.0))
+                    }
+                    _ => operands[1..].iter().for_each(|&arm| self.flow(to, arm)),
+                }
+            }
+            Op::Gep(_) | Op::Freeze | Op::Cast(CastOp::BitCast) if is_tracked && self.is_tracked(operands[0]) => {
+                if self.addresses.of(self.effects, inst.into()).base == inst.into() {
+                    let from = self.base(operands[0]).map_or(Node::OUTSIDE, |base| base.0);
+                    let to = self.node(inst.into());
+                    self.module.constraints.copy(to, from, Shift::Unknown);
+                }
+                self.escape_constants(&operands[1..]);
+            }
+            Op::Ret => operands.iter().for_each(|&value| self.flow(self.result, value)),
+            Op::ICmp(_) if self.is_tracked(operands[0]) => {}
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call(&self.effects.call(inst)),
+            _ => {
+                operands.iter().for_each(|&operand| self.flow(Node::OUTSIDE, operand));
+                self.comes_from_outside(inst);
+            }
+        }
+    }
+
+    /// An integer constant may be made from the address of a global.
+    fn escape_constants(&mut self, integers: &[Value]) {
+        for constant in integers.iter().filter_map(|value| value.as_const()) {
+            self.module.escape_constant(constant);
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        let Effects { ctx, func, .. } = self.effects;
+        match call.intrinsic {
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume) => return,
+            Some(Intrinsic::ThreadLocalAddress) if !self.body.is_open => return,
+            Some(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, call.inst) => return self.transfer(transfer),
+            _ => {}
+        }
+        self.body.is_open |= call.has(AttrKind::ReturnsTwice);
+        if !call.sig.bundles.is_empty() {
+            self.body.outside = ModRef::BOTH;
+            func.operands(call.inst)[1 + call.args.len()..].iter().for_each(|&value| self.flow(Node::OUTSIDE, value));
+        }
+        let memory = self.effects.behavior(call.inst).memory;
+        let allocation = self.effects.allocation(call.inst).filter(|_| self.is_tracked(call.inst.into()));
+        let named = call.target.and_then(|callee| Some((callee, self.module.signature(callee)?.clone())));
+        let pointer =
+            if call.target.is_none() { self.value(call.callee).filter(|&node| node != Node::OUTSIDE) } else { None };
+        if named.is_none() && pointer.is_none() {
+            self.body.outside |= memory.on(MemoryKind::Other);
+            self.body.accesses.push((Node::OUTSIDE, memory.on(MemoryKind::Errno)));
+            self.call_outside(call, memory, allocation.is_some());
+        } else {
+            for (position, &arg) in
+                call.args.iter().enumerate().filter(|&(_, &arg)| func.type_of(ctx, arg) == Type::PTR)
+            {
+                self.access(arg, self.effects.arg_effects(call, position, memory.on(MemoryKind::Argument)));
+            }
+            self.call_inside(call, named, pointer, allocation.is_some());
+        }
+        if let Some(allocation) = allocation {
+            let size = allocation.size.and_then(|(size, count)| {
+                ctx.as_u64(size)?.checked_mul(count.map_or(Some(1), |count| ctx.as_u64(count))?)
+            });
+            let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), size);
+            self.body.accesses.push((node, ModRef::MOD));
+            self.module.wrapped.extend(call.target.map(|callee| (callee, node)));
+            if allocation.initial == InitialBytes::Unknown {
+                self.module.constraints.store((node, Extent::ALL), Node::OUTSIDE);
+            }
+        }
+    }
+
+    /// A call whose callee may have its body here: it is `named`, or among the targets of `pointer`.
+    fn call_inside(&mut self, call: &Call, named: Option<(Global, Signature)>, pointer: Option<Node>, allocates: bool) {
+        let ty = call.sig.signature;
+        let fixed = self.effects.ctx.function_type(ty).map_or(0, |ty| ty.params.len());
+        let has_result = self.is_tracked(call.inst.into());
+        // An allocator with a body may keep a list of its blocks, but no caller reaches them through that.
+        let result = has_result.then(|| if allocates { Node::OUTSIDE } else { self.node(call.inst.into()) });
+        for (position, &arg) in call.args.iter().enumerate() {
+            let param = named.as_ref().and_then(|(_, signature)| *signature.params.get(position)?);
+            if param.is_some() || position >= fixed || !self.is_tracked(arg) {
+                self.flow(param.unwrap_or(Node::OUTSIDE), arg);
+            }
+        }
+        if let Some((callee, signature)) = named {
+            self.body.callees.push((self.module.base_node(call.callee), ty));
+            match result.zip(signature.result) {
+                Some((Node::OUTSIDE, from)) => self.module.constraints.escape(from),
+                Some((_, from)) if self.module.is_wrapper[callee] => {
+                    let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), None);
+                    self.copy_memory((node, 0..=0), (from, 0..=0), Some(u64::MAX >> 1));
+                    self.module.wrapped.push((callee, node));
+                }
+                Some((to, from)) => self.module.constraints.copy(to, from, Shift::NONE),
+                None => {}
+            }
+        } else if let Some(callee) = pointer {
+            let mut param = |&arg: &Value| {
+                self.is_tracked(arg).then(|| self.value(arg).unwrap_or_else(|| self.module.constraints.add_node()))
+            };
+            let signature =
+                Box::new(Signature { ty, params: call.args[..fixed].iter().map(&mut param).collect(), result });
+            self.body.frees.extend(signature.params.iter().flatten().map(|&node| (call.inst, node)));
+            self.module.constraints.list.push(Constraint::Call { callee, signature });
+            self.body.callees.push((callee, ty));
+        }
+    }
+
+    /// A call of which only the attributes are known.
+    fn call_outside(&mut self, call: &Call, memory: MemoryEffects, allocates: bool) {
+        // Even a pointer that the callee does not keep may be handed to a function of this module meanwhile.
+        let may_call_back = memory.on(MemoryKind::Other) != ModRef::NONE;
+        let freed = self.effects.freed_pointer(call.inst);
+        for (position, &arg) in call.args.iter().enumerate() {
+            if !self.is_tracked(arg) {
+                self.flow(Node::OUTSIDE, arg);
+                continue;
+            }
+            let effects = self.effects.arg_effects(call, position, memory.on(MemoryKind::Argument));
+            let info = self.effects.arg_captures(call, position);
+            let node = self.access(arg, effects).0;
+            if freed == Some(arg) || self.effects.may_free(call, position) {
+                self.body.frees.push((call.inst, node));
+            }
+            if freed == Some(arg) {
+                continue;
+            } else if may_call_back || (info.otherwise | info.by_return).intersects(Captures::PROVENANCE) {
+                self.module.constraints.escape(node);
+                continue;
+            }
+            if effects.may_read() {
+                self.module.constraints.load(Node::OUTSIDE, (node, Extent::ALL));
+            }
+            if effects.may_write() {
+                self.module.constraints.store((node, Extent::ALL), Node::OUTSIDE);
+            }
+        }
+        if !allocates {
+            self.comes_from_outside(call.inst);
+        }
+    }
+
+    fn transfer(&mut self, transfer: MemIntrinsic) {
+        let bytes = self.effects.ctx.as_u64(transfer.length);
+        self.escape_constants(&[transfer.length]);
+        let dest = self.access(transfer.dest, ModRef::MOD);
+        match transfer.source {
+            MemSource::Byte(byte) => self.write((dest.0, self.module.constraints.extent(dest.1, bytes)), byte),
+            MemSource::Pointer(source) => {
+                let source = self.access(source, ModRef::REF);
+                self.copy_memory(dest, source, bytes);
+            }
+        }
+    }
+
+    /// Copies cell by cell, as far as cells are told apart.
+    fn copy_memory(
+        &mut self,
+        dest: (Node, RangeInclusive<i128>),
+        source: (Node, RangeInclusive<i128>),
+        bytes: Option<u64>,
+    ) {
+        let constraints = &mut self.module.constraints;
+        let step = constraints.cell_bytes as u64;
+        let is_whole = dest.0 == Node::OUTSIDE || source.0 == Node::OUTSIDE;
+        let parts = bytes.filter(|_| !is_whole).map_or(1, |bytes| bytes.div_ceil(step).min(MAX_CELLS.into()));
+        for part in 0..parts {
+            let (start, is_last) = (part * step, part + 1 == parts);
+            let length = if is_last { bytes.map(|bytes| bytes - start) } else { Some(step) };
+            let [to, from] = [&dest, &source].map(|(node, offsets)| {
+                (
+                    *node,
+                    constraints.extent(offsets.start() + i128::from(start)..=offsets.end() + i128::from(start), length),
+                )
+            });
+            let between = if is_whole { Node::OUTSIDE } else { constraints.add_node() };
+            constraints.load(between, from);
+            constraints.store(to, between);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Turns the globals of a module into constraints, and has [`body`](super::body) do the same for each function.
+//!
+//! Only a scalar `ptr` has a node. A pointer that becomes anything else (an integer, a member of an aggregate, bytes
+//! that a load of another type reads) escapes, and one that comes from anything else may be any that has.
+
+use cranelift_entity::SecondaryMap;
+use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Module, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::body::{self, Body};
+use super::constraints::{Constraints, Extent, Node, Object, Shift, Signature, Site};
+use crate::call_graph::has_exact_body;
+use crate::{Effects, ModuleFacts};
+
+/// How deep allocator wrappers are followed.
+const MAX_WRAPPER_DEPTH: usize = 8;
+
+pub(super) struct Builder<'a> {
+    pub(super) ctx: &'a Context,
+    pub(super) constraints: Constraints,
+    /// Each global's object, and the node of its address.
+    pub(super) globals: SecondaryMap<Global, Option<(Object, Node)>>,
+    pub(super) is_wrapper: SecondaryMap<Global, bool>,
+    /// The results of the calls of wrappers, each with its callee.
+    pub(super) wrapped: Vec<(Global, Node)>,
+    escaped_constants: FxHashSet<Const>,
+}
+
+/// The constraints of `module`, and what else the queries need to know of it.
+pub(super) fn build<'a>(module: &'a Module, facts: &ModuleFacts) -> (Builder<'a>, SecondaryMap<Global, Body>) {
+    let ctx = &module.ctx;
+    let mut builder = Builder {
+        ctx,
+        constraints: Constraints::new(ctx.store_bytes(Type::PTR).expect("a pointer has a size") as i64),
+        globals: SecondaryMap::new(),
+        is_wrapper: find_wrappers(module, facts),
+        wrapped: Vec::new(),
+        escaped_constants: FxHashSet::default(),
+    };
+    let globals = ctx.globals_in_order();
+    globals.iter().for_each(|&global| builder.declare(global));
+    globals.iter().for_each(|&global| builder.define(global));
+    let mut bodies = SecondaryMap::new();
+    for func in &module.functions {
+        bodies[func.global()] = body::build(&mut builder, Effects { ctx, func, facts });
+    }
+    (builder, bodies)
+}
+
+fn find_wrappers(module: &Module, facts: &ModuleFacts) -> SecondaryMap<Global, bool> {
+    let ctx = &module.ctx;
+    let returns_pointer = |func: &&Function| {
+        let ty = ctx.function_type(ctx.global(func.global()).value_type);
+        ty.is_some_and(|ty| ty.result == Type::PTR) && has_exact_body(ctx, func.global())
+    };
+    let mut candidates: Vec<&Function> = module.functions.iter().filter(returns_pointer).collect();
+    let mut is_wrapper = SecondaryMap::<Global, bool>::new();
+    for _ in 0..MAX_WRAPPER_DEPTH {
+        let count = candidates.len();
+        candidates.retain(|&func| {
+            let effects = Effects { ctx, func, facts };
+            let wraps = effects.returns_fresh(|call| {
+                effects.allocation(call.inst).is_some() || call.target.is_some_and(|callee| is_wrapper[callee])
+            });
+            is_wrapper[func.global()] = wraps;
+            !wraps
+        });
+        if candidates.len() == count {
+            break;
+        }
+    }
+    is_wrapper
+}
+
+impl Builder<'_> {
+    fn declare(&mut self, global: Global) {
+        let (ctx, constraints) = (self.ctx, &mut self.constraints);
+        let data = ctx.global(global);
+        let bytes = match data.kind {
+            GlobalKind::Variable(_) if data.address_space != 0 => return,
+            GlobalKind::Variable(_) => ctx.alloc_bytes(data.value_type),
+            GlobalKind::Function(_) => Some(0),
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => return,
+        };
+        let object = constraints.add_object(Site::Global(global), bytes);
+        let address = constraints.address_of(object);
+        self.globals[global] = Some((object, address));
+        if let Some(ty) = ctx.function_type(data.value_type).filter(|_| has_exact_body(ctx, global)) {
+            let mut slot = |&ty: &Type| (ty == Type::PTR).then(|| constraints.add_node());
+            let (params, result) = (ty.params.iter().map(&mut slot).collect(), slot(&ty.result));
+            constraints.objects.data[object].signature = Some(Signature { ty: data.value_type, params, result });
+        }
+        // The linker gives out the bounds of a section.
+        let is_reachable = !data.linkage.is_local()
+            || data.address_space != 0
+            || !ctx.symbol(data.section).is_empty()
+            || data.variable().is_some_and(|variable| variable.externally_initialized)
+            || data.function().is_some_and(|decl| decl.prefix.is_some() || !has_exact_body(ctx, global));
+        if is_reachable {
+            constraints.escape(address);
+        }
+    }
+
+    fn define(&mut self, global: Global) {
+        match &self.ctx.global(global).kind {
+            GlobalKind::Variable(variable) => match (self.globals[global], variable.initializer) {
+                (Some((_, address)), Some(initializer)) => self.initialize(address, initializer),
+                (_, initializer) => initializer.into_iter().for_each(|contents| self.escape_constant(contents)),
+            },
+            GlobalKind::Function(decl) => {
+                [decl.personality, decl.prefix, decl.prologue]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|data| self.escape_constant(data));
+            }
+            &(GlobalKind::Alias(target) | GlobalKind::IFunc(target)) => self.escape_constant(target),
+        }
+    }
+
+    fn initialize(&mut self, address: Node, initializer: Const) {
+        let ctx = self.ctx;
+        let mut pending = vec![(initializer, 0)];
+        let mut last_store: Option<(Extent, Node)> = None;
+        while let Some((constant, offset)) = pending.pop() {
+            let data = ctx.constant(constant);
+            let from = match &data.kind {
+                ConstKind::Zero | ConstKind::Int(0) | ConstKind::Undef | ConstKind::Poison => continue,
+                ConstKind::Aggregate(members) if ctx.is_aggregate(data.ty) => {
+                    let at = |index| offset + i128::from(ctx.member_offset(data.ty, index).unwrap_or(0));
+                    pending.extend(members.iter().zip(0..).map(|(&member, index)| (member, at(index))));
+                    continue;
+                }
+                _ => self.constant_node(constant),
+            };
+            let offset = offset.min(i128::from(i32::MAX));
+            let extent = self.constraints.extent(offset..=offset, ctx.store_bytes(data.ty));
+            if last_store.replace((extent, from)) != Some((extent, from)) {
+                self.constraints.store((address, extent), from);
+            }
+        }
+    }
+
+    /// The node of a constant in an initializer.
+    fn constant_node(&mut self, constant: Const) -> Node {
+        let ctx = self.ctx;
+        let (mut base, mut is_moved) = (constant, false);
+        while let Some(ConstKind::Expr(expr)) = ctx.const_kind(base)
+            && matches!(expr.op, memopt_ir::Op::Gep(_))
+            && expr.operands[1..].iter().all(|&index| ctx.as_int(index).is_some())
+        {
+            (base, is_moved) = (expr.operands[0], true);
+        }
+        let node = self.base_node(base.into());
+        if !is_moved || node == Node::OUTSIDE {
+            return node;
+        }
+        let moved = self.constraints.add_node();
+        self.constraints.copy(moved, node, Shift::Unknown);
+        moved
+    }
+
+    /// The node of a constant that is the base of an address.
+    pub(super) fn base_node(&mut self, base: Value) -> Node {
+        let named = self.ctx.as_global(base).and_then(|global| self.globals[global]);
+        named.map(|(_, address)| address).unwrap_or_else(|| {
+            base.as_const().into_iter().for_each(|constant| self.escape_constant(constant));
+            Node::OUTSIDE
+        })
+    }
+
+    /// Lets every global that `constant` mentions escape.
+    #[inline]
+    pub(super) fn escape_constant(&mut self, constant: Const) {
+        if matches!(self.ctx.constant(constant).kind, ConstKind::Int(_) | ConstKind::Zero | ConstKind::Float(_)) {
+            return;
+        }
+        let mut pending = vec![constant];
+        while let Some(constant) = pending.pop() {
+            match &self.ctx.constant(constant).kind {
+                _ if !self.escaped_constants.insert(constant) => {}
+                &(ConstKind::Global(global) | ConstKind::DsoLocalEquivalent(global) | ConstKind::NoCfi(global)) => {
+                    self.globals[global].into_iter().for_each(|(_, address)| self.constraints.escape(address));
+                }
+                kind => pending.extend(kind.operands()),
+            }
+        }
+    }
+
+    pub(super) fn signature(&self, function: Global) -> Option<&Signature> {
+        self.constraints.objects.data[self.globals[function]?.0].signature.as_ref()
+    }
+}

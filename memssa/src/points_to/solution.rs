@@ -1,0 +1,110 @@
+//! What every solver returns: a set for each node, and the objects that have escaped.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+use super::constraints::{Node, Object, Objects, Target};
+use crate::sparse_set::SparseSet;
+
+pub(super) type TargetSet = SparseSet<Target>;
+
+/// A solver has taken more steps than it was given.
+#[derive(Debug)]
+pub(super) struct OutOfBudget;
+
+/// Some objects. With [`Object::OUTSIDE`] it holds all that have escaped, listed or not.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct ObjectSet {
+    pub(super) listed: SparseSet<Object>,
+    /// Whether any of them has escaped, or is the outside.
+    pub(super) has_escaped: bool,
+}
+
+impl ObjectSet {
+    #[inline]
+    pub(super) fn has_outside(&self) -> bool {
+        self.listed.contains(Object::OUTSIDE)
+    }
+
+    #[inline]
+    pub(super) fn intersects(&self, other: &Self) -> bool {
+        self.has_escaped && other.has_escaped && (self.has_outside() || other.has_outside())
+            || self.listed.intersects(&other.listed)
+    }
+
+    pub(super) fn add_all(&mut self, other: &Self) {
+        self.listed.add_all(&other.listed);
+        self.has_escaped |= other.has_escaped;
+    }
+}
+
+/// An interned [`SetData`]. The default is the empty set.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub(super) struct Set(u32);
+entity_impl!(Set);
+
+pub(super) struct SetData {
+    /// No target here is implied by another: by the outside, or by "anywhere" in its object.
+    pub(super) targets: TargetSet,
+    pub(super) objects: ObjectSet,
+}
+
+pub(super) struct Solution {
+    pub(super) sets: PrimaryMap<Set, SetData>,
+    interned: FxHashMap<TargetSet, Set>,
+    of_node: SecondaryMap<Node, Set>,
+    /// All the targets of the objects that have escaped, the outside itself aside.
+    escaped: TargetSet,
+}
+
+impl Solution {
+    pub(super) fn new(objects: &Objects, escaped: TargetSet) -> Self {
+        let mut solution =
+            Self { sets: PrimaryMap::new(), interned: FxHashMap::default(), of_node: SecondaryMap::new(), escaped };
+        solution.intern(objects, &TargetSet::default());
+        solution
+    }
+
+    pub(super) fn intern(&mut self, objects: &Objects, found: &TargetSet) -> Set {
+        if let Some(&set) = self.interned.get(found) {
+            return set;
+        }
+        let has_outside = found.contains(Target::OUTSIDE);
+        let is_implied = |target| {
+            let anywhere = objects.anywhere(objects.owner(target));
+            has_outside && self.escaped.contains(target) || target != anywhere && found.contains(anywhere)
+        };
+        let targets: TargetSet = found.iter().filter(|&target| !is_implied(target)).collect();
+        let listed = targets.iter().map(|target| objects.owner(target)).collect();
+        let objects = ObjectSet { listed, has_escaped: has_outside || targets.intersects(&self.escaped) };
+        let set = *self.interned.entry(targets.clone()).or_insert_with(|| self.sets.push(SetData { targets, objects }));
+        self.interned.insert(found.clone(), set);
+        set
+    }
+
+    pub(super) fn assign(&mut self, node: Node, set: Set) {
+        self.of_node[node] = set;
+    }
+
+    #[inline]
+    pub(super) fn set_of(&self, node: Node) -> Set {
+        self.of_node[node]
+    }
+
+    #[inline]
+    pub(super) fn of(&self, node: Node) -> &SetData {
+        &self.sets[self.of_node[node]]
+    }
+
+    pub(super) fn has_escaped(&self, objects: &Objects, object: Object) -> bool {
+        object == Object::OUTSIDE || self.escaped.contains(objects.anywhere(object))
+    }
+
+    /// Widens each target to anywhere in its object, for a solver that does not follow offsets. Ends interning.
+    pub(super) fn forget_fields(&mut self, objects: &Objects) {
+        self.interned.clear();
+        for set in self.sets.values_mut() {
+            set.targets = set.objects.listed.iter().map(|object| objects.anywhere(object)).collect();
+        }
+    }
+}

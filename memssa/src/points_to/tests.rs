@@ -1,0 +1,148 @@
+//! The solvers against the rules, evaluated naively, on random constraints.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::EntityRef;
+use memopt_ir::Type;
+use proptest::prelude::*;
+
+use super::Solver;
+use super::constraints::{Constraint, Constraints, Extent, Node, Object, Shift, Signature, Site, Target};
+use super::solution::Solution;
+
+const VALUES: usize = 14;
+/// The bytes of each object. The first three are functions, of two types.
+const SIZES: [u64; 8] = [0, 0, 0, 8, 16, 24, 40, 200];
+
+fn constraints() -> impl Strategy<Value = Constraints> {
+    let operand = || 0..VALUES;
+    let row = (0..12, operand(), operand(), operand(), -2..3i8, 0..3i8);
+    prop::collection::vec(row, 0..40).prop_map(|rows| {
+        let mut all = Constraints::new(8);
+        let values: Vec<Node> = [Node::OUTSIDE].into_iter().chain((1..VALUES).map(|_| all.add_node())).collect();
+        let objects: Vec<Object> = SIZES.iter().map(|&bytes| all.add_object(Site::Outside, Some(bytes))).collect();
+        let signature = |kind: usize, param, result| Signature {
+            ty: [Type::I8, Type::I8, Type::I16][kind % 3],
+            params: vec![Some(param), None],
+            result: Some(result),
+        };
+        for (kind, &function) in objects[..3].iter().enumerate() {
+            all.objects.data[function].signature = Some(signature(kind, values[1 + kind], values[4 + kind]));
+        }
+        for (kind, a, b, c, offset, length) in rows {
+            let (to, from, extent) = (values[a], values[b], Extent(offset, offset + length));
+            match kind {
+                0..=2 => all.list.push(Constraint::AddressOf { to, object: objects[b % SIZES.len()] }),
+                3 | 4 => all.copy(to, from, Shift::NONE),
+                5 | 6 => all.copy(to, from, if c == 0 { Shift::Unknown } else { Shift::Cells(offset) }),
+                7 | 8 => all.load(to, (from, extent)),
+                9 | 10 => all.store((to, extent), from),
+                _ if to == Node::OUTSIDE => {}
+                _ => all.list.push(Constraint::Call {
+                    callee: to,
+                    signature: Box::new(signature(length as usize, from, values[c])),
+                }),
+            }
+        }
+        all
+    })
+}
+
+/// Applies every rule until nothing changes. The outside's set lists all that has escaped.
+fn evaluate(constraints: &Constraints) -> Vec<BTreeSet<Target>> {
+    let objects = &constraints.objects;
+    let mut sets = vec![BTreeSet::new(); constraints.node_count];
+    loop {
+        let before = sets.clone();
+        let of = |node: Node| before[node.index()].iter().copied();
+        let mut copies: Vec<(Node, Node, Shift)> = Vec::new();
+        let mut copy = |to: Option<Node>, from: Option<Node>| {
+            copies.extend(to.zip(from).map(|(to, from)| (to, from, Shift::NONE)))
+        };
+        let outside = Some(Node::OUTSIDE);
+        let mut opened: Vec<Object> = of(Node::OUTSIDE).map(|target| objects.owner(target)).collect();
+        for cell in opened.iter().flat_map(|&object| objects.all_cells(object)) {
+            copy(Some(cell), outside);
+            copy(outside, Some(cell));
+        }
+        let mut shifts = Vec::new();
+        for constraint in &constraints.list {
+            match *constraint {
+                Constraint::AddressOf { to, object } => _ = sets[to.index()].insert(objects.start(object)),
+                Constraint::Copy { to, from, shift } => shifts.push((to, from, shift)),
+                Constraint::Load { to, pointer, extent } => {
+                    of(pointer)
+                        .flat_map(|target| objects.cells(target, extent))
+                        .for_each(|cell| copy(Some(to), Some(cell)));
+                }
+                Constraint::Store { pointer, extent, from } => {
+                    of(pointer)
+                        .flat_map(|target| objects.cells(target, extent))
+                        .for_each(|cell| copy(Some(cell), Some(from)));
+                }
+                Constraint::Call { callee, signature: ref call } => {
+                    for object in of(callee).map(|target| objects.owner(target)) {
+                        let function =
+                            objects.data[object].signature.as_ref().filter(|function| function.ty == call.ty);
+                        copy(function.map_or(outside, |function| function.params[0]), call.params[0]);
+                        copy(call.result, function.map_or(outside, |function| function.result));
+                        opened.extend(function.is_none().then_some(object));
+                    }
+                }
+            }
+        }
+        for function in opened.iter().filter_map(|&object| objects.data[object].signature.as_ref()) {
+            copy(function.params[0], outside);
+            copy(outside, function.result);
+        }
+        for (to, from, shift) in copies.into_iter().chain(shifts) {
+            sets[to.index()].extend(of(from).map(|target| objects.shifted(target, shift)));
+        }
+        if sets == before {
+            return sets;
+        }
+    }
+}
+
+/// A set with every target that it implies spelled out.
+fn expand(
+    constraints: &Constraints,
+    set: impl Iterator<Item = Target>,
+    has_escaped: impl Fn(Object) -> bool,
+) -> BTreeSet<Target> {
+    let objects = &constraints.objects;
+    let implies = |ours: Target, target: Target| {
+        let object = objects.owner(target);
+        ours == target || ours == objects.anywhere(object) || ours == Target::OUTSIDE && has_escaped(object)
+    };
+    let all = || objects.data.keys().flat_map(|object| objects.targets(object));
+    set.flat_map(|ours| all().filter(move |&target| implies(ours, target))).collect()
+}
+
+fn solved(constraints: &Constraints, solution: &Solution, node: Node) -> BTreeSet<Target> {
+    expand(constraints, solution.of(node).targets.iter(), |object| solution.has_escaped(&constraints.objects, object))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(2000))]
+
+    #[test]
+    fn andersen_equals_its_rules(constraints in constraints()) {
+        let (solution, naive) = (Solver::Andersen.solve(&constraints, u64::MAX).0, evaluate(&constraints));
+        let has_escaped = |object| naive[0].iter().any(|&target| constraints.objects.owner(target) == object);
+        for node in constraints.nodes() {
+            let expected = expand(&constraints, naive[node.index()].iter().copied(), has_escaped);
+            prop_assert_eq!(solved(&constraints, &solution, node), expected, "{:?}", node);
+        }
+    }
+
+    #[test]
+    fn each_solver_is_within_the_next(constraints in constraints()) {
+        let solutions = [Solver::Andersen, Solver::Das, Solver::Steensgaard].map(|solver| solver.solve(&constraints, u64::MAX).0);
+        for node in constraints.nodes() {
+            let [andersen, das, steensgaard] = solutions.each_ref().map(|solution| solved(&constraints, solution, node));
+            prop_assert!(andersen.is_subset(&das), "{:?}: {:?} is not within {:?}", node, andersen, das);
+            prop_assert!(das.is_subset(&steensgaard), "{:?}: {:?} is not within {:?}", node, das, steensgaard);
+        }
+    }
+}

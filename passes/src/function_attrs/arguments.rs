@@ -1,0 +1,222 @@
+//! What a function does with one pointer argument: which bytes it touches, and what it gives away.
+
+use std::ops::Range;
+
+use memopt_ir::cfg::Cfg;
+use memopt_ir::{
+    Arg, Attr, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, MemoryKind, ModRef, Op, Use, Value,
+};
+use memopt_memssa::{ArgumentSummary, ByteSet, Effects, UseEffect, constant_gep_offset};
+use rustc_hash::FxHashSet;
+
+use super::initializes::{self, Event};
+
+/// Each range costs an alias query at each call. More are replaced by the one range that holds them all.
+const MAX_RANGES: usize = 8;
+/// Offsets and sizes up to this can be added without overflow, and do not wrap at any usual index width.
+const MAX_OFFSET: i64 = 1 << 28;
+/// Many arguments can flow into one web of phis. This many steps for each instruction keep all walks linear.
+const STEPS_PER_INST: usize = 16;
+
+pub(super) struct ArgumentUse {
+    pub(super) effects: ModRef,
+    pub(super) captures: CaptureInfo,
+    pub(super) bytes: ArgumentSummary,
+    pub(super) initializes: ByteSet,
+}
+
+impl ArgumentUse {
+    pub(super) fn unused() -> Self {
+        let bytes = ArgumentSummary { reads: Some(ByteSet::default()), writes: Some(ByteSet::default()) };
+        Self { effects: ModRef::NONE, captures: CaptureInfo::NONE, bytes, initializes: ByteSet::default() }
+    }
+
+    /// Notes an access to `range`, or to any bytes.
+    fn touch(&mut self, effects: ModRef, range: Option<Range<i64>>) {
+        self.effects |= effects;
+        for (effect, bytes) in [(ModRef::REF, &mut self.bytes.reads), (ModRef::MOD, &mut self.bytes.writes)] {
+            if effects.contains(effect) {
+                *bytes = bytes.take().zip(range.clone()).map(|(mut bytes, range)| {
+                    bytes.insert(range);
+                    bytes.hull().filter(|_| bytes.ranges().len() > MAX_RANGES).map_or(bytes, ByteSet::of)
+                });
+            }
+        }
+    }
+}
+
+/// Whether `arg` is a pointer that the caller passes as it is.
+pub(super) fn is_plain_pointer(ctx: &Context, func: &Function, arg: Arg) -> bool {
+    let is_special = |kind| func.arg_attrs(ctx, arg).has(kind);
+    ctx.is_pointer(func.type_of(ctx, arg.into()))
+        && ![AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]
+            .into_iter()
+            .any(is_special)
+}
+
+fn shifted(range: Range<i64>, offset: Option<i64>) -> Option<Range<i64>> {
+    let shift = |end: i64| end.checked_add(offset?).filter(|end| (-MAX_OFFSET..MAX_OFFSET).contains(end));
+    Some(shift(range.start)?..shift(range.end)?)
+}
+
+fn sized(bytes: Option<u64>, offset: Option<i64>) -> Option<Range<i64>> {
+    shifted(0..bytes?.try_into().ok()?, offset)
+}
+
+pub(super) struct Walker<'a> {
+    effects: Effects<'a>,
+    cfg: &'a Cfg,
+    /// What the function does through pointers of unknown origin.
+    unknown: ModRef,
+    can_initialize: bool,
+    steps_left: usize,
+    found: ArgumentUse,
+    events: Vec<(Inst, Event)>,
+    pending: Vec<(Value, Option<i64>)>,
+    merges: FxHashSet<Inst>,
+}
+
+impl<'a> Walker<'a> {
+    pub(super) fn new(effects: Effects<'a>, cfg: &'a Cfg, unknown: ModRef, can_initialize: bool) -> Self {
+        let (events, pending, merges) = Default::default();
+        let steps_left = STEPS_PER_INST * (effects.func.inst_capacity() + effects.func.args().len());
+        Self {
+            effects,
+            cfg,
+            unknown,
+            can_initialize,
+            steps_left,
+            found: ArgumentUse::unused(),
+            events,
+            pending,
+            merges,
+        }
+    }
+
+    pub(super) fn walk(&mut self, arg: Arg) -> ArgumentUse {
+        let func = self.effects.func;
+        self.events.clear();
+        self.merges.clear();
+        self.pending.push((arg.into(), Some(0)));
+        while let Some((pointer, offset)) = self.pending.pop() {
+            for slot in func.uses(pointer).filter(|&slot| self.cfg.is_reachable(func.block_of(func.user(slot)))) {
+                if !self.spend(1) {
+                    self.found.captures = CaptureInfo::ALL;
+                    self.found.touch(ModRef::BOTH, None);
+                    break;
+                }
+                self.visit(slot, offset, pointer == arg.into());
+            }
+        }
+        let mut found = std::mem::replace(&mut self.found, ArgumentUse::unused());
+        let kept = found.captures.otherwise;
+        found.captures.by_return |= kept;
+        if kept.intersects(Captures::PROVENANCE) {
+            found.touch(
+                if kept.contains(Captures::PROVENANCE) { self.unknown } else { self.unknown & ModRef::REF },
+                None,
+            );
+        } else if self.can_initialize && found.effects.may_write() && self.spend(self.cfg.reverse_postorder().len()) {
+            found.initializes = initializes::find(func, self.cfg, &mut self.events);
+        }
+        found
+    }
+
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps_left.checked_sub(steps).map(|left| self.steps_left = left).is_some()
+    }
+
+    fn derive(&mut self, result: Inst) {
+        if self.merges.insert(result) {
+            self.pending.push((result.into(), None));
+        }
+    }
+
+    /// Notes an access that is not certain to be a plain write of all of `range`.
+    fn touch(&mut self, inst: Inst, effects: ModRef, range: Option<Range<i64>>) {
+        self.events.extend((effects != ModRef::NONE).then(|| (inst, Event::needing(range.clone()))));
+        self.found.touch(effects, range);
+    }
+
+    fn overwrite(&mut self, inst: Inst, range: Option<Range<i64>>) {
+        self.events.extend(range.clone().map(|range| (inst, Event::Overwrites(range))));
+        self.found.touch(ModRef::MOD, range);
+    }
+
+    fn visit(&mut self, slot: Use, offset: Option<i64>, is_argument: bool) {
+        let Effects { ctx, func, .. } = self.effects;
+        let (user, position) = (func.user(slot), func.use_position(slot));
+        let UseEffect { mut captures, derives, .. } = self.effects.use_effect(slot, is_argument);
+        let bytes_of = |value| sized(ctx.store_bytes(func.type_of(ctx, value)), offset);
+        let named = || self.effects.behavior(user).memory.on(MemoryKind::Argument);
+        match (func.op(user), position) {
+            (Op::Gep(_), _) if derives => {
+                let step = constant_gep_offset(ctx, func, user.into());
+                self.pending.push((user.into(), step.and_then(|step| offset?.checked_add(step.1))));
+            }
+            _ if derives => self.derive(user),
+            (Op::Ret, _) => self.found.captures.by_return = Captures::ALL,
+            (Op::Store(access), 1) if access.is_simple() => self.overwrite(user, bytes_of(func.operand(user, 0))),
+            (Op::Store(_), 1) => self.touch(user, named(), bytes_of(func.operand(user, 0))),
+            (Op::Load(_), _) => self.touch(user, named(), bytes_of(user.into())),
+            (Op::AtomicRmw(..) | Op::CmpXchg { .. }, 0) => self.touch(user, named(), bytes_of(func.operand(user, 1))),
+            (Op::VaArg, _) => self.touch(user, ModRef::BOTH, None),
+            (Op::Call(_) | Op::Invoke(_) | Op::CallBr(_), 0) => self.touch(user, ModRef::REF, None),
+            _ if let Some(call) = func.as_call(ctx, user).filter(|call| position <= call.args.len()) => {
+                self.pass(&call, position - 1, named(), offset);
+                let info = self.effects.arg_captures(&call, position - 1);
+                if info.by_return != info.otherwise
+                    && captures != Captures::NONE
+                    && ctx.is_pointer(func.inst_type(user))
+                {
+                    captures = info.otherwise;
+                    self.derive(user);
+                }
+            }
+            _ => {}
+        }
+        self.found.captures.otherwise |= captures;
+    }
+
+    fn pass(&mut self, call: &Call, position: usize, on_arguments: ModRef, offset: Option<i64>) {
+        let Effects { ctx, func, facts } = self.effects;
+        if let Some(transfer) = func.as_mem_intrinsic(ctx, call.inst).filter(|transfer| !transfer.volatile) {
+            let range = sized(ctx.as_u64(transfer.length), offset);
+            return if position == 0 {
+                self.overwrite(call.inst, range)
+            } else {
+                self.touch(call.inst, ModRef::REF, range)
+            };
+        }
+        let effects = self.effects.arg_effects(call, position, on_arguments);
+        let mut initialized = ByteSet::default();
+        if let (Op::Call(_), Some(Attr::Initializes(ranges))) =
+            (func.op(call.inst), call.arg_attr(position, AttrKind::Initializes))
+            && !call.arg_has(position, AttrKind::ByVal)
+        {
+            ranges
+                .iter()
+                .filter_map(|&(start, end)| shifted(start..end, offset))
+                .for_each(|range| initialized.insert(range));
+        }
+        let first_event = self.events.len();
+        let summary = call
+            .target
+            .and_then(|callee| facts.argument_summary(callee, position))
+            .filter(|_| call.sig.bundles.is_empty());
+        let sides = [
+            (ModRef::REF, summary.map(|summary| &summary.reads)),
+            (ModRef::MOD, summary.map(|summary| &summary.writes)),
+        ];
+        for (effect, bytes) in sides.into_iter().filter(|side| effects.contains(side.0)) {
+            match bytes.and_then(Option::as_ref) {
+                Some(bytes) => bytes.ranges().for_each(|range| self.touch(call.inst, effect, shifted(range, offset))),
+                None => self.touch(call.inst, effect, None),
+            }
+        }
+        for range in initialized.ranges() {
+            self.events[first_event..].iter_mut().for_each(|event| event.1.spare(range.clone()));
+            self.events.push((call.inst, Event::Overwrites(range)));
+        }
+    }
+}
