@@ -1,8 +1,10 @@
 //! Creating instructions at a place in a function.
 
+use crate::ssa::remove_redundant_phis;
 use crate::{
     Access, Align, AllocaKind, Attr, AttrKind, AttrListData, AttrSet, BinOp, Block, CallSigData, CastOp, Const,
-    Context, Flags, Function, FunctionType, Inst, IntPred, Intrinsic, Md, Op, Position, Type, TypeKind, Value,
+    Context, Flags, Function, FunctionType, Inst, IntPred, Intrinsic, Md, Op, Position, TailKind, Type, TypeKind,
+    Value,
 };
 
 /// A place in a function. Each instruction that it creates goes there, after those it created before.
@@ -26,6 +28,52 @@ impl<'a> Cursor<'a> {
     /// A cursor just before `inst`, giving its debug location.
     pub fn before(ctx: &'a Context, func: &'a mut Function, inst: Inst) -> Self {
         Self { ctx, location: func.location(inst), func, position: Position::Before(inst) }
+    }
+
+    /// A cursor just after `inst`, which is no terminator, giving its debug location. After a phi, it is after all the
+    /// block's phis and its pad.
+    pub fn after(ctx: &'a Context, func: &'a mut Function, inst: Inst) -> Self {
+        let first = if func.op(inst) == Op::Phi { func.first_insertion_point(func.block_of(inst)) } else { None };
+        Self { ctx, location: func.location(inst), position: first.map_or(func.after(inst), Position::Before), func }
+    }
+
+    /// A cursor where a finished function starts, after its leading `alloca`s.
+    pub fn at_entry(ctx: &'a Context, func: &'a mut Function) -> Self {
+        let first = func.insts(func.entry()).find(|&inst| !matches!(func.op(inst), Op::Alloca { .. }));
+        Self::before(ctx, func, first.expect("a finished block has a terminator"))
+    }
+
+    /// A cursor just before the function's `ret`. If it has several, they first become jumps to a single one.
+    ///
+    /// `None` if the function never returns, or returns through a `musttail` call, which nothing may follow.
+    pub fn at_exit(ctx: &'a Context, func: &'a mut Function) -> Option<Self> {
+        let is_forced_tail =
+            |inst| func.op(inst).call_sig().is_some_and(|sig| ctx.call_sig(sig).tail == Some(TailKind::MustTail));
+        if func.all_insts().any(is_forced_tail) {
+            return None;
+        }
+        let returns: Vec<Inst> = func.all_insts().filter(|&inst| func.op(inst) == Op::Ret).collect();
+        let &last = returns.last()?;
+        if returns.len() == 1 {
+            return Some(Self::before(ctx, func, last));
+        }
+        let exit = func.create_block();
+        func.append_block(exit);
+        func.set_name(exit, b"exit");
+        let result = func.operands(last).first().map(|&value| func.type_of(ctx, value));
+        let phi = result.map(|ty| func.create_phi(exit, ty));
+        let mut cursor = Cursor { ctx, location: func.location(last), func, position: Position::End(exit) };
+        let only = cursor.inst(Op::Ret, Type::VOID, phi.map(Value::from).as_slice());
+        for ret in returns {
+            if let Some(phi) = phi {
+                func.add_incoming(phi, func.operand(ret, 0), func.block_of(ret));
+            }
+            let jump = Cursor::before(ctx, func, ret).jump(exit);
+            func.move_records(ret, jump);
+            func.erase(ret);
+        }
+        phi.into_iter().for_each(|phi| remove_redundant_phis(func, &[phi]));
+        Some(Self::before(ctx, func, only))
     }
 
     /// The type of `value`.

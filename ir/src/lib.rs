@@ -9,6 +9,7 @@
 //!   equality and hashed, but must never decide an order that reaches the output.
 
 mod attributes;
+pub mod build;
 pub mod bytes;
 pub mod cfg;
 mod constant;
@@ -28,6 +29,7 @@ mod memory_effects;
 mod metadata;
 mod module;
 mod parallel;
+mod side_table;
 pub mod ssa;
 mod strip;
 pub mod text;
@@ -56,6 +58,7 @@ pub use known_intrinsic::Intrinsic;
 pub use memory_effects::{CaptureInfo, Captures, MemoryEffects, MemoryKind, ModRef};
 pub use metadata::{Attachments, Md, MdKind, NodeKind};
 pub use module::Module;
+pub use side_table::SideTable;
 pub use type_layout::Layout;
 pub use types::{FloatKind, FunctionType, StructBody, Type, TypeKind};
 pub use value::{Arg, Block, Inst, Value, ValueKind};

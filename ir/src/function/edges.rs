@@ -78,6 +78,28 @@ impl Function {
         }
     }
 
+    /// Ends the block of `first` with a jump to a new block, which holds `first` and all after it, and returns that.
+    /// `first` is no phi and no pad.
+    pub fn split_block(&mut self, first: Inst) -> Block {
+        let (head, tail) = (self.block_of(first), self.create_block());
+        self.place_block_after(tail, Some(head));
+        self.derive_name(tail, head, ".split");
+        self.move_rest_of_block(first, tail);
+        let jump = self.create_inst(Op::Br, Type::VOID, &[tail.into()]);
+        self.set_location(jump, self.location(first));
+        self.insert(jump, Position::End(head));
+        tail
+    }
+
+    /// Moves `first` and all after it to the end of `target`, and tells the phis of the successors.
+    pub(crate) fn move_rest_of_block(&mut self, first: Inst, target: Block) {
+        let head = self.block_of(first);
+        self.move_tail(first, target);
+        for successor in self.successors(target).collect::<IndexSet<Block, FxBuildHasher>>() {
+            self.rename_incoming(successor, |source| if source == head { target } else { source });
+        }
+    }
+
     /// Whether a block can be put on the edges from `from` to `to`.
     pub fn can_split_edge(&self, from: Block, to: Block) -> bool {
         let is_plain = matches!(self.op(self.terminator(from)), Op::Br | Op::CondBr | Op::Switch | Op::Invoke(_));

@@ -104,7 +104,7 @@ impl SsaBuilder {
     }
 
     /// The phis that have been given operands, oldest first, with those that have since been removed.
-    pub(super) fn phis(&self) -> &[Inst] {
+    pub(crate) fn phis(&self) -> &[Inst] {
         &self.filled
     }
 
