@@ -58,6 +58,7 @@ pub use known_intrinsic::Intrinsic;
 pub use memory_effects::{CaptureInfo, Captures, MemoryEffects, MemoryKind, ModRef};
 pub use metadata::{Attachments, Md, MdKind, NodeKind};
 pub use module::Module;
+pub use parallel::{may_use_threads, on_this_thread};
 pub use side_table::SideTable;
 pub use type_layout::Layout;
 pub use types::{FloatKind, FunctionType, StructBody, Type, TypeKind};

@@ -1,8 +1,33 @@
 //! Work shared out among threads, with results that do not depend on how many there are.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+
+thread_local! {
+    static IS_CONFINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`, and keeps all the parsing, optimizing and printing that it does on the calling thread.
+///
+/// Otherwise a large module is shared out among the threads of the current rayon pool. The result is the same.
+pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_CONFINED.set(self.0);
+        }
+    }
+    let _restore = Restore(IS_CONFINED.replace(true));
+    work()
+}
+
+/// Whether work may be handed to rayon: the caller is not within [`on_this_thread`].
+#[doc(hidden)]
+pub fn may_use_threads() -> bool {
+    !IS_CONFINED.get()
+}
 
 /// Cuts `items` into runs whose weights add up to about `target`, so that handing one out costs next to nothing.
 pub(crate) fn batches<T>(items: &[T], target: usize, weight: impl Fn(&T) -> usize) -> Vec<&[T]> {
@@ -33,7 +58,7 @@ pub(crate) fn map_with<T: Sync, State, R: Send>(
     // A small input never starts the thread pool.
     let mut results = match items.len() {
         0 => Vec::new(),
-        1 => worker(0),
+        count if count == 1 || !may_use_threads() => worker(0),
         count => (0..count.min(rayon::current_num_threads())).into_par_iter().flat_map_iter(worker).collect(),
     };
     results.sort_by_key(|result| result.0);

@@ -178,6 +178,9 @@ fn parse(flags: &Flags, name: String, source: Vec<u8>, stopwatch: &mut Stopwatch
     let mut options = ParseOptions::default();
     (options.name, options.triple, options.data_layout) = (name, flags.mtriple.clone(), flags.data_layout.clone());
     let refuse = |mistake| Failure::User(report::diagnostic(&options.name, "error", &mistake, &source));
+    if flags.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tac")) {
+        return crate::tac::parse(&source, &options).map_err(refuse).inspect(|_| stopwatch.lap("parsing"));
+    }
     let unverified = text::parse_unverified(&source, &options).map_err(refuse)?;
     stopwatch.lap("parsing");
     let (module, warning) = unverified.verify().map_err(refuse)?;
