@@ -37,6 +37,8 @@ atexit.register(shutil.rmtree, config.test_exec_root, ignore_errors=True)
 
 # FileCheck, not, split-file, clang, llc and lli all come from here.
 config.environment["PATH"] = os.pathsep.join([str(LLVM_BIN), config.environment["PATH"]])
+if "CHROMIUM" in os.environ:
+    config.environment["CHROMIUM"] = os.environ["CHROMIUM"]
 
 # Only a free-standing `opt` is replaced, so neither `%llvm-opt`, `memcpyopt`
 # nor a file name such as `%t.opt` is touched.

@@ -83,6 +83,12 @@ pub struct ModuleFacts {
     globals: Option<PointsTo>,
 }
 
+impl std::fmt::Debug for ModuleFacts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ModuleFacts").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
 impl ModuleFacts {
     /// Takes the snapshot.
     pub fn new(module: &Module, options: AnalysisOptions) -> Self {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
@@ -13,7 +14,7 @@ use crate::pipeline::Step;
 use crate::registry::Action;
 use crate::report::add_count;
 use crate::unit::Analyses;
-use crate::{ModuleUnit, Note, Pipeline, Remark, Report, Statistic, Unit};
+use crate::{Graph, ModuleUnit, Note, Pipeline, Progress, Remark, Report, Statistic, Unit};
 
 /// How to run a pipeline.
 #[derive(Clone, Debug, Default)]
@@ -27,10 +28,14 @@ pub struct RunOptions {
     pub verify_memory_ssa: bool,
     /// Measure the time that each pass takes.
     pub time_passes: bool,
-    /// Keep the passes' remarks.
+    /// Keep the passes' remarks, and what else [`explain`](crate::explain) needs.
     pub remarks: bool,
     /// Have `aa-eval` print every answer, and not only the totals.
     pub print_alias_answers: bool,
+    /// Have `print<memoryssa>` draw graphs, and not print.
+    pub draw_memory_ssa: bool,
+    /// Where to count the functions that are done.
+    pub progress: Option<Arc<Progress>>,
 }
 
 /// Watches, and may skip, each run of a pass on a function. With one, functions are taken in order on the caller's thread.
@@ -71,6 +76,10 @@ pub struct Outcome {
     pub times: Vec<PassTime>,
     /// What passes such as `print<memoryssa>` wrote. LLVM's `opt` sends this to standard error.
     pub printed: Vec<u8>,
+    /// What passes such as `dot-cfg` drew.
+    pub graphs: Vec<Graph>,
+    /// What the last pass knew of the module, if remarks were asked for.
+    pub(crate) facts: Option<ModuleFacts>,
 }
 
 impl Outcome {
@@ -149,6 +158,9 @@ pub fn run(
                 }
             }
             Action::Function(_) => {
+                options.progress.iter().for_each(|it| {
+                    it.start(module.functions.iter().filter(|func| is_optimized(&module.ctx, func)).count())
+                });
                 let jobs = match observer.as_deref_mut() {
                     Some(observer) => run_observed(module, &facts, stage, options, observer)?,
                     None => run_in_parallel(module, &facts, stage, options)?,
@@ -156,7 +168,7 @@ pub fn run(
                 jobs.into_iter().for_each(|job| outcome.absorb(job));
                 continue;
             }
-            Action::Print(print) => print(module, &facts, options, &mut outcome.printed),
+            Action::Print(print) => print(module, &facts, options, &mut outcome),
             Action::Verify => {
                 for func in &module.functions {
                     verify(&module.ctx, func)
@@ -168,6 +180,7 @@ pub fn run(
             outcome.add_time(pass.name, start.elapsed());
         }
     }
+    outcome.facts = options.remarks.then_some(facts);
     Ok(outcome)
 }
 
@@ -195,6 +208,7 @@ fn run_in_parallel(
         let result = stage
             .iter()
             .try_for_each(|step| job.run(Shared { ctx, facts, options, scratch }, func, &mut analyses, step));
+        options.progress.iter().for_each(|progress| progress.advance());
         (place, result.map(|()| job))
     };
     let mut results: Vec<_> = queue.into_iter().par_bridge().map_init(Bump::new, run_one).collect();
@@ -223,6 +237,7 @@ fn run_observed(
                 observer.after_pass(module, &module.functions[place], step.pass.name);
             }
         }
+        options.progress.iter().for_each(|progress| progress.advance());
         jobs.push(job);
     }
     Ok(jobs)
@@ -257,7 +272,7 @@ impl Job {
         let Shared { ctx, facts, options, scratch } = shared;
         let Action::Function(run_pass) = step.pass.action else { unreachable!("a stage holds only function passes") };
         let pass = step.pass.name;
-        self.report.pass = pass;
+        self.report.start(pass);
         let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings: &step.settings };
         let checked = catch_unwind(AssertUnwindSafe(|| {
             let start = options.time_passes.then(Instant::now);

@@ -21,7 +21,7 @@ pub(crate) enum Action {
     /// Reads or changes the whole module.
     Module(fn(&mut ModuleUnit)),
     /// Writes about the module.
-    Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut Vec<u8>)),
+    Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut crate::Outcome)),
     /// Checks the module.
     Verify,
 }
@@ -68,6 +68,7 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::loop_simplify::PASS,
         &crate::memcpyopt::PASS,
         &crate::print::aa_eval::PASS,
+        &crate::print::dot::PASS,
         &crate::print::memory_ssa::PASS,
         &crate::print::memory_ssa::WALKER_PASS,
         &crate::print::points_to::PASS,

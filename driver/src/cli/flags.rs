@@ -86,6 +86,9 @@ pub(super) struct Flags {
     /// Say what the passes whose names match left alone, and why
     #[arg(long, value_name = "REGEX")]
     pub pass_remarks_missed: Option<Regex>,
+    /// Say what else the passes whose names match found
+    #[arg(long, value_name = "REGEX")]
+    pub pass_remarks_analysis: Option<Regex>,
     /// Count how often each transformation fired
     #[arg(long)]
     pub stats: bool,
@@ -98,9 +101,51 @@ pub(super) struct Flags {
     /// Have aa-eval print every answer
     #[arg(long)]
     pub print_all_alias_modref_info: bool,
+    /// Say why each load, store, copy and alloca stays, in the module or in these functions
+    #[arg(long, value_name = "FUNCTIONS", num_args = 0.., require_equals = true, value_delimiter = ',')]
+    pub explain: Option<Vec<String>>,
+    /// How many findings -explain shows in full [default: 10, or all for named functions]
+    #[arg(long, value_name = "N", requires = "explain")]
+    pub explain_limit: Option<usize>,
+
+    /// Write every finding of -explain as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Reports, in files")]
+    pub explain_json: Option<PathBuf>,
+    /// Write a page that shows each function before and after, and why each access stays
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Write all remarks in LLVM's YAML
+    #[arg(long, value_name = "FILE")]
+    pub pass_remarks_output: Option<PathBuf>,
+    /// Write only the remarks of the passes whose names match
+    #[arg(long, value_name = "REGEX")]
+    pub pass_remarks_filter: Option<Regex>,
+    /// The format of that file
+    #[arg(long, value_name = "FORMAT", value_parser = ["yaml"])]
+    pub pass_remarks_format: Option<String>,
+    /// Have print<memoryssa> draw for Graphviz, and not print
+    #[arg(long, value_name = "FILE")]
+    pub dot_cfg_mssa: Option<PathBuf>,
+    /// Have dot-cfg write PREFIX.FUNCTION.dot [default: nothing]
+    #[arg(long, value_name = "PREFIX")]
+    pub cfg_dot_filename_prefix: Option<OsString>,
+    /// Draw only the functions whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    pub cfg_func_name: Option<String>,
 }
 
 impl Flags {
+    /// Whether any view of the findings is asked for.
+    pub fn explains(&self) -> bool {
+        self.explain.is_some() || self.explain_json.is_some() || self.report.is_some()
+    }
+
+    /// Whether anything is asked for that needs the passes' remarks.
+    pub fn needs_remarks(&self) -> bool {
+        let patterns = [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis];
+        self.explains() || self.pass_remarks_output.is_some() || patterns.iter().any(|pattern| pattern.is_some())
+    }
+
     pub fn from_args(args: &[OsString]) -> Result<Self, clap::Error> {
         let command = Self::command();
         let is_switch = |name: &str| {

@@ -1,23 +1,30 @@
 //! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
 
+mod explain;
 mod flags;
+mod graphs;
 mod observer;
 mod output;
+mod places;
+mod progress;
+mod remarks;
 mod report;
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use memopt_ir::text::{self, ParseOptions};
+use memopt_ir::text::{self, ParseOptions, SourceSpans};
 use memopt_ir::{DataLayout, Module};
 use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, parse_alias_chain};
 
 use self::flags::Flags;
 use self::observer::Tracer;
+use self::places::{Input, Sources};
+use self::progress::Meter;
 use self::report::{Stopwatch, say};
 
 /// The exit status for a fault of ours: `EX_SOFTWARE`. Anything that the user can mend gives 1.
@@ -96,11 +103,19 @@ fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
     let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
     let pipeline: Pipeline =
         flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str).parse().map_err(error)?;
-    let options = run_options(flags)?;
+    let mut options = run_options(flags)?;
+    if flags.dot_cfg_mssa.is_some() && !pipeline.to_string().contains("print<memoryssa>") {
+        return Err(error("-dot-cfg-mssa needs the pass print<memoryssa>"));
+    }
     if flags.print_passes || flags.print_pipeline_passes {
         let text = if flags.print_passes { report::pass_list() } else { format!("{pipeline}\n") };
         return write(Path::new("-"), |out| out.write_all(text.as_bytes()));
     }
+    // The line would get in the way of someone who is typing the input.
+    let is_typed = flags.input == Path::new("-") && io::stdin().is_terminal();
+    let meter = if is_typed { Meter::default() } else { Meter::start() };
+    options.progress = meter.passes.clone();
+    meter.enter("reading");
     let (name, source) = read(&flags.input)?;
     stopwatch.lap("reading");
 
@@ -110,8 +125,11 @@ fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
         flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build().map_err(error)?;
     pool.install(|| {
-        let mut module = parse(flags, name, source, &mut stopwatch)?;
-        let mut tracer = Tracer::new(flags);
+        meter.enter("parsing");
+        let (mut module, input) = parse(flags, name, source, &mut stopwatch)?;
+        let selected = explain::select(flags, &module)?;
+        let mut tracer = Tracer::new(flags, &module);
+        meter.enter("optimizing");
         let outcome = memopt_passes::run(
             &mut module,
             &pipeline,
@@ -120,9 +138,21 @@ fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
         );
         let outcome = outcome.map_err(|fault| Failure::Internal(fault.to_string()))?;
         say(&outcome.printed);
-        say(report::remarks(flags, &module, &outcome.remarks));
+        graphs::write_all(flags, &module.ctx, &outcome.graphs)?;
         stopwatch.lap("passes");
+        if let Some(input) = &input {
+            meter.enter("explaining");
+            let sources = Sources::new(&module, input);
+            remarks::run(flags, &sources, &outcome)?;
+            if flags.explains() {
+                let (pipeline, history) = (pipeline.to_string(), tracer.and_then(|tracer| tracer.history));
+                let run = explain::Run { module: &module, outcome: &outcome, pipeline, selected, history };
+                explain::run(flags, &sources, &run)?;
+            }
+            stopwatch.lap("remarks and explanations");
+        }
         if !flags.disable_output {
+            meter.enter("writing");
             write(&flags.output, |out| text::print_module(&module, out))?;
             stopwatch.lap("printing and writing");
         }
@@ -157,7 +187,8 @@ fn run_options(flags: &Flags) -> Result<RunOptions, Failure> {
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;
-    options.remarks = flags.pass_remarks.is_some() || flags.pass_remarks_missed.is_some();
+    options.remarks = flags.needs_remarks();
+    options.draw_memory_ssa = flags.dot_cfg_mssa.is_some();
     options.print_alias_answers = flags.print_all_alias_modref_info;
     Ok(options)
 }
@@ -173,29 +204,43 @@ fn read(path: &Path) -> Result<(String, Vec<u8>), Failure> {
     Ok((name, source))
 }
 
-/// Takes the source, so that its memory is free for the passes.
-fn parse(flags: &Flags, name: String, source: Vec<u8>, stopwatch: &mut Stopwatch) -> Result<Module, Failure> {
+/// Takes the source, so that its memory is free for the passes unless remarks are to quote it.
+fn parse(
+    flags: &Flags,
+    name: String,
+    source: Vec<u8>,
+    stopwatch: &mut Stopwatch,
+) -> Result<(Module, Option<Input>), Failure> {
     let mut options = ParseOptions::default();
     (options.name, options.triple, options.data_layout) = (name, flags.mtriple.clone(), flags.data_layout.clone());
     let refuse = |mistake| Failure::User(report::diagnostic(&options.name, "error", &mistake, &source));
     if flags.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tac")) {
-        return crate::tac::parse(&source, &options).map_err(refuse).inspect(|_| stopwatch.lap("parsing"));
+        let (module, spans) = crate::tac::parse_with_spans(&source, &options).map_err(refuse)?;
+        let starts = spans
+            .iter()
+            .flat_map(|(function, spans)| spans.iter().map(move |(inst, span)| (function, inst, span.start)));
+        let spans = flags.needs_remarks().then(|| SourceSpans::new(&source, starts));
+        stopwatch.lap("parsing");
+        return Ok((module, spans.map(|spans| Input { name: options.name, text: source, spans })));
     }
     let unverified = text::parse_unverified(&source, &options).map_err(refuse)?;
     stopwatch.lap("parsing");
+    let spans = flags.needs_remarks().then(|| unverified.spans());
     let (module, warning) = unverified.verify().map_err(refuse)?;
     match warning {
         Some(warning) if warning.offset == 0 => say(format!("opt: {}: warning: {}\n", options.name, warning.message)),
         Some(warning) => say(report::diagnostic(&options.name, "warning", &warning, &source)),
         None => {}
     }
-    drop(source);
+    let input = spans.map(|spans| Input { name: options.name, text: source, spans });
     stopwatch.lap("verifying");
-    Ok(module)
+    Ok((module, input))
 }
 
 fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Failure> {
-    match output::write(path, print) {
+    let write = || output::write(path, print);
+    // Whatever reads standard output may be the terminal, or write to it.
+    match if path == Path::new("-") { progress::suspend(write) } else { write() } {
         // The reader has all that it wants, as `head` does.
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.map_err(|cause| error(format!("cannot write '{}': {cause}", path.display()))),

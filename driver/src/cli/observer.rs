@@ -1,25 +1,29 @@
-//! `-print-before`, `-print-after` and `-opt-bisect-limit`.
+//! `-print-before`, `-print-after` and `-opt-bisect-limit`, and the history that `-report` shows.
 
 use memopt_ir::text::FunctionPrinter;
 use memopt_ir::{Function, Module};
 use memopt_passes::Observer;
 
+use super::explain::History;
 use super::flags::Flags;
+use super::places::symbol_name;
 use super::report::say;
 
 pub(super) struct Tracer<'a> {
     flags: &'a Flags,
     /// How many runs of a pass on a function have been numbered.
     runs: i64,
+    pub history: Option<History>,
 }
 
 impl<'a> Tracer<'a> {
     /// `None` if no flag needs one, so that the passes can run in parallel.
-    pub fn new(flags: &'a Flags) -> Option<Self> {
+    pub fn new(flags: &'a Flags, module: &Module) -> Option<Self> {
         let lists_passes = !flags.print_before.is_empty() || !flags.print_after.is_empty();
         let is_needed =
             lists_passes || flags.print_before_all || flags.print_after_all || flags.opt_bisect_limit.is_some();
-        is_needed.then_some(Self { flags, runs: 0 })
+        let history = flags.report.is_some().then(|| History::new(module));
+        (is_needed || history.is_some()).then_some(Self { flags, runs: 0, history })
     }
 
     /// Numbers one run, and says whether it is within the limit.
@@ -33,7 +37,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn dump(&self, when: &str, module: &Module, func: &Function, pass: &str) {
-        let (name, wanted) = (name_of(module, func), &self.flags.filter_print_funcs);
+        let (name, wanted) = (symbol_name(&module.ctx, func.global()), &self.flags.filter_print_funcs);
         if wanted.is_empty() || wanted.contains(&name) {
             let text = FunctionPrinter::new(&module.ctx, func).function();
             say(format!("; *** IR Dump {when} {pass} on {name} ***\n{text}"));
@@ -41,13 +45,9 @@ impl<'a> Tracer<'a> {
     }
 }
 
-fn name_of(module: &Module, func: &Function) -> String {
-    String::from_utf8_lossy(module.ctx.symbol(module.ctx.global(func.global()).name)).into_owned()
-}
-
 impl Observer for Tracer<'_> {
     fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool {
-        if !self.may_run(pass, &name_of(module, func)) {
+        if !self.may_run(pass, &symbol_name(&module.ctx, func.global())) {
             return false;
         }
         if self.flags.print_before_all || self.flags.print_before.iter().any(|name| name == pass) {
@@ -71,6 +71,7 @@ impl Observer for Tracer<'_> {
     }
 
     fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str) {
+        self.history.iter_mut().for_each(|history| history.after_pass(func, pass));
         if self.flags.print_after_all || self.flags.print_after.iter().any(|name| name == pass) {
             self.dump("After", module, func, pass);
         }

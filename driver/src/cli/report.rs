@@ -1,32 +1,41 @@
-//! What the command says besides its result: diagnostics, remarks, statistics and times.
+//! What the command says besides its result: diagnostics, statistics and times.
 
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::time::{Duration, Instant};
 
-use memopt_ir::text::{self, FunctionPrinter};
-use memopt_ir::{Context, Md, Module};
-use memopt_passes::{Outcome, Pipeline, Remark, RemarkKind, all_passes};
+use memopt_ir::text;
+use memopt_passes::{Outcome, Pipeline, all_passes};
 
 use super::flags::Flags;
 
 /// Writes to standard error. If that is closed there is nobody left to tell.
 pub(super) fn say(text: impl AsRef<[u8]>) {
-    _ = std::io::stderr().write_all(text.as_ref());
+    super::progress::suspend(|| _ = std::io::stderr().write_all(text.as_ref()));
+}
+
+/// `text` without the characters that would end a line or command a terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\t', "?")
+}
+
+/// The part of `line` around `column`, and a line with a caret under that.
+pub(super) fn with_caret(line: &[u8], column: usize) -> (String, String) {
+    /// A line can be megabytes long. This much of it is shown on each side of the caret.
+    const CONTEXT_BYTES: usize = 120;
+    let (before, after) = line.split_at((column - 1).min(line.len()));
+    let shown = |text: &[u8]| printable(&String::from_utf8_lossy(text));
+    let dots = |text: &[u8]| if text.len() > CONTEXT_BYTES { "..." } else { "" };
+    let before = dots(before).to_owned() + &shown(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
+    let after = shown(&after[..after.len().min(CONTEXT_BYTES)]) + dots(after);
+    let caret = before.replace(|c| c != '\t', " ") + "^";
+    (before + &after, caret)
 }
 
 /// `opt: file:line:column: error: message`, the source line and a caret.
 pub(super) fn diagnostic(name: &str, severity: &str, error: &text::Error, source: &[u8]) -> String {
-    /// A line can be megabytes long. This much of it is shown on each side of the caret.
-    const CONTEXT_BYTES: usize = 120;
-    let line = error.source_line(source);
-    let (before, after) = line.split_at((error.column - 1).min(line.len()));
-    let shown = |text: &[u8]| String::from_utf8_lossy(text).replace(|c: char| c.is_control() && c != '\t', "?");
-    let dots = |text: &[u8]| if text.len() > CONTEXT_BYTES { "..." } else { "" };
-    let before = dots(before).to_owned() + &shown(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
-    let after = shown(&after[..after.len().min(CONTEXT_BYTES)]) + dots(after);
-    let indent = before.replace(|c| c != '\t', " ");
-    format!("opt: {name}:{}:{}: {severity}: {}\n{before}{after}\n{indent}^\n", error.line, error.column, error.message)
+    let (line, caret) = with_caret(error.source_line(source), error.column);
+    format!("opt: {name}:{}:{}: {severity}: {}\n{line}\n{caret}\n", error.line, error.column, error.message)
 }
 
 /// The text of `-print-passes`.
@@ -44,45 +53,6 @@ pub(super) fn pass_list() -> String {
         _ = writeln!(list, "  {name:24} {}", name.parse::<Pipeline>().expect("each level has a pipeline"));
     }
     list
-}
-
-/// The remarks that the flags ask for, one a line.
-pub(super) fn remarks(flags: &Flags, module: &Module, remarks: &[Remark]) -> String {
-    let is_wanted = |remark: &&Remark| {
-        let pattern =
-            if let RemarkKind::Passed(_) = remark.kind { &flags.pass_remarks } else { &flags.pass_remarks_missed };
-        pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
-    };
-    let wanted: Vec<&Remark> = remarks.iter().filter(is_wanted).collect();
-    let bodies: std::collections::HashMap<_, _> = module.functions.iter().map(|func| (func.global(), func)).collect();
-    let (ctx, mut lines) = (&module.ctx, String::new());
-    for group in wanted.chunk_by(|a, b| a.function == b.function) {
-        let func = bodies[&group[0].function];
-        let (printer, name) =
-            (FunctionPrinter::new(ctx, func), String::from_utf8_lossy(ctx.symbol(ctx.global(func.global()).name)));
-        let show = |inst| format!("'{}'", printer.summary(inst));
-        for remark in group {
-            let verdict = match remark.kind {
-                RemarkKind::Passed(statistic) => statistic.what.to_owned(),
-                RemarkKind::Missed(reason) => match reason.culprit() {
-                    Some(culprit) => format!("kept, because {} {}", reason.describe(), show(culprit)),
-                    None => format!("kept, because {}", reason.describe()),
-                },
-                _ => continue,
-            };
-            let place = func.location(remark.inst).and_then(|location| source_place(ctx, location));
-            let place = place.unwrap_or_else(|| "<unknown>:0:0".into());
-            _ = writeln!(lines, "remark: {place}: {} in {name}: {}: {verdict}", remark.pass, show(remark.inst));
-        }
-    }
-    lines
-}
-
-/// `file:line:column`
-fn source_place(ctx: &Context, location: Md) -> Option<String> {
-    let file = ctx.md_field(ctx.md_field(location, "scope")?, "file")?;
-    let name = String::from_utf8_lossy(ctx.md_string(ctx.md_field(file, "filename")?)?);
-    Some(format!("{name}:{}:{}", ctx.md_int_field(location, "line")?, ctx.md_int_field(location, "column")?))
 }
 
 fn heading(title: &str) -> String {

@@ -87,7 +87,10 @@ pub struct Unverified<'s> {
 impl Unverified<'_> {
     /// Where each instruction is in the text. The table is built only when it is asked for.
     pub fn spans(&self) -> SourceSpans {
-        SourceSpans::new(self.source, &self.module, &self.map.insts)
+        let starts = self.module.functions.iter().zip(&self.map.insts).flat_map(|(func, offsets)| {
+            offsets.iter().enumerate().map(|(index, &offset)| (func.global(), crate::Inst::new(index), offset as usize))
+        });
+        SourceSpans::new(self.source, starts)
     }
 
     /// Returns the module if it is valid, and a warning if its debug information had to be dropped.

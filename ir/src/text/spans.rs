@@ -2,7 +2,9 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::{Global, Inst, Module};
+use crate::{Global, Inst};
+
+const UNKNOWN: u32 = u32::MAX;
 
 /// The start of an instruction in a text.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -25,10 +27,13 @@ pub struct SourceSpans {
 }
 
 impl SourceSpans {
-    pub(super) fn new(source: &[u8], module: &Module, by_function: &[Vec<u32>]) -> Self {
-        let mut offsets = SecondaryMap::new();
-        for (func, insts) in module.functions.iter().zip(by_function) {
-            offsets[func.global()] = insts.clone();
+    /// A table for `source`, given the byte at which each instruction starts. A text has at most 4 GiB.
+    pub fn new(source: &[u8], starts: impl IntoIterator<Item = (Global, Inst, usize)>) -> Self {
+        let mut offsets = SecondaryMap::<Global, Vec<u32>>::new();
+        for (function, inst, offset) in starts.into_iter().filter(|start| start.2 < source.len()) {
+            let offsets = &mut offsets[function];
+            offsets.resize(offsets.len().max(inst.index() + 1), UNKNOWN);
+            offsets[inst.index()] = offset as u32;
         }
         let after_newlines = memchr::memchr_iter(b'\n', source).map(|newline| newline as u32 + 1);
         Self { offsets, line_starts: std::iter::once(0).chain(after_newlines).collect() }
@@ -36,7 +41,7 @@ impl SourceSpans {
 
     /// Where `inst` of `function` starts. `None` if it was made after parsing.
     pub fn get(&self, function: Global, inst: Inst) -> Option<Span> {
-        let offset = *self.offsets[function].get(inst.index())?;
+        let offset = *self.offsets[function].get(inst.index()).filter(|&&offset| offset != UNKNOWN)?;
         let line = self.line_starts.partition_point(|&start| start <= offset);
         Some(Span { offset: offset as usize, line, column: (1 + offset - self.line_starts[line - 1]) as usize })
     }

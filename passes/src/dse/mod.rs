@@ -81,6 +81,9 @@ fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liven
     let detail = if transfer.is_some() && location.size.bytes().is_some() { Detail::EachByte } else { Detail::AnyByte };
     let Err(needed) = liveness.check_dead(&view, write, &location, detail) else {
         report.passed(if transfer.is_some() { &DEAD_TRANSFERS } else { &DEAD_STORES }, write);
+        if report.wants_remarks() && crate::explain::is_wipe(&view, write) {
+            report.remark(write, crate::RemarkKind::WipeRemoved);
+        }
         return editor.erase_with_operands(write);
     };
     report.missed(write, needed.reason);

@@ -21,7 +21,7 @@ struct BlockFacts {
     first_exit: PackedOption<Inst>,
 }
 
-pub(super) struct Certainty {
+pub(crate) struct Certainty {
     blocks: SecondaryMap<Block, BlockFacts>,
 }
 
@@ -37,7 +37,7 @@ struct Progress {
 }
 
 impl Certainty {
-    pub(super) fn new(view: &View) -> Self {
+    pub(crate) fn new(view: &View) -> Self {
         let (loops, cfg, ssa) = (view.flow.loops(), &view.flow.cfg, view.ssa());
         let mut blocks = SecondaryMap::<Block, BlockFacts>::with_capacity(cfg.block_capacity());
         let mut open: Vec<Progress> = Vec::new();
@@ -85,7 +85,7 @@ impl Certainty {
 
     /// The lowest level from which `inst`, in a loop, is certain to run; its own depth if there is none.
     #[inline]
-    pub(super) fn level(&self, view: &View, inst: Inst) -> usize {
+    pub(crate) fn level(&self, view: &View, inst: Inst) -> usize {
         let block = view.func.block_of(inst);
         let facts = self.blocks[block];
         let is_cut_off = facts

@@ -17,7 +17,7 @@ mod sink;
 use memopt_ir::Block;
 use memopt_ir::cfg::{Loop, Loops};
 
-use self::certainty::Certainty;
+pub(crate) use self::certainty::Certainty;
 use crate::registry::Action;
 use crate::report::statistics;
 use crate::{PassInfo, Switch, Unit};

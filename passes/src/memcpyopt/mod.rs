@@ -194,6 +194,13 @@ impl MemCpyOpt<'_> {
     }
 }
 
+/// Succeeds if the pass would remove the memcpy or memmove `inst`, or have it read something else.
+pub(crate) fn check_removable(view: &View, liveness: &mut Liveness, inst: Inst) -> Result<(), Missed> {
+    let copy = Copy::of(view, inst).ok_or(Missed::VolatileOrAtomic)?;
+    let is_removable = forward::check(view, copy).is_ok() || call_slot::check(view, copy).is_ok();
+    if is_removable { Ok(()) } else { coalesce::check(view, liveness, copy).map(drop) }
+}
+
 /// Whether writing `dest` leaves `source` alone.
 fn are_disjoint(view: &View, source: &Location, dest: &Location) -> bool {
     let (source, dest) = (source.without_promises(), dest.without_promises());

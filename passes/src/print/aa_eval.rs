@@ -23,7 +23,8 @@ struct Evaluation {
     mod_refs: [u64; 4],
 }
 
-fn print(module: &Module, facts: &ModuleFacts, options: &RunOptions, out: &mut Vec<u8>) {
+fn print(module: &Module, facts: &ModuleFacts, options: &RunOptions, outcome: &mut crate::Outcome) {
+    let out = &mut outcome.printed;
     let mut evaluation = Evaluation { prints_answers: options.print_alias_answers, ..Evaluation::default() };
     super::for_each_function(module, facts, |name, view, printer| evaluation.function(name, view, printer));
     if !module.functions.is_empty() {

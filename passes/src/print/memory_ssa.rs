@@ -6,7 +6,7 @@ use memopt_memssa::{AccessKind, Clobber, ModuleFacts, State, View};
 use rustc_hash::FxHashMap;
 
 use crate::registry::Action;
-use crate::{PassInfo, RunOptions};
+use crate::{Graph, Outcome, PassInfo, RunOptions};
 
 pub(crate) static PASS: PassInfo =
     PassInfo::new("print<memoryssa>", "Prints MemorySSA, each use with its clobber", Action::Print(print));
@@ -16,12 +16,20 @@ pub(crate) static WALKER_PASS: PassInfo = PassInfo::new(
     Action::Print(print_walker),
 );
 
-fn print(module: &Module, facts: &ModuleFacts, _: &RunOptions, out: &mut Vec<u8>) {
-    print_all(module, facts, false, out);
+fn print(module: &Module, facts: &ModuleFacts, options: &RunOptions, outcome: &mut Outcome) {
+    if !options.draw_memory_ssa {
+        return print_all(module, facts, false, &mut outcome.printed);
+    }
+    super::for_each_function(module, facts, |name, view, printer| {
+        let (annotator, title) = (Annotator::new(view, printer, false), format!("MSSA CFG for '{name}' function"));
+        let phi = |block| view.ssa().has_phi(block).then(|| annotator.state(State::Phi(block)));
+        let dot = super::dot::draw(&title, view.func, printer, phi, |inst| annotator.access(inst));
+        outcome.graphs.push(Graph { function: view.func.global(), has_memory_ssa: true, dot });
+    });
 }
 
-fn print_walker(module: &Module, facts: &ModuleFacts, _: &RunOptions, out: &mut Vec<u8>) {
-    print_all(module, facts, true, out);
+fn print_walker(module: &Module, facts: &ModuleFacts, _: &RunOptions, outcome: &mut Outcome) {
+    print_all(module, facts, true, &mut outcome.printed);
 }
 
 fn print_all(module: &Module, facts: &ModuleFacts, walks_defs: bool, out: &mut Vec<u8>) {

@@ -1,6 +1,7 @@
-//! Passes that change nothing, and print an analysis in LLVM's format.
+//! Passes that change nothing, and print an analysis in LLVM's format, or draw it.
 
 pub(crate) mod aa_eval;
+pub(crate) mod dot;
 pub(crate) mod memory_ssa;
 pub(crate) mod points_to;
 

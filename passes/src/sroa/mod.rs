@@ -95,6 +95,11 @@ fn run(unit: &mut Unit) {
     }
 }
 
+/// Succeeds if every use of the slot is, or can become, a known range of bytes.
+pub(crate) fn check_uses(effects: memopt_memssa::Effects, scratch: &bumpalo::Bump, alloca: Inst) -> Result<(), Missed> {
+    Uses::find(effects, scratch, alloca, true).map(drop)
+}
+
 /// Whether promotion may have removed `culprit`, or made its index, length or choice of pointers constant.
 fn may_have_changed(func: &Function, culprit: Inst) -> bool {
     let is_constant = |operands: &[Value]| operands.iter().all(|operand| operand.is_const());

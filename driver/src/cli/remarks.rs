@@ -1,0 +1,119 @@
+//! Remarks, as lines for people and in the YAML that LLVM's tools read.
+
+use std::fmt::Write as _;
+
+use memopt_passes::{Note, Outcome, Remark, RemarkKind};
+use rayon::prelude::*;
+
+use super::flags::Flags;
+use super::places::{Place, Sources, Speaker, symbol_name};
+use super::report::{printable, say};
+use super::{Failure, write};
+
+/// Says and writes the remarks that the flags ask for.
+pub(super) fn run(flags: &Flags, sources: &Sources, Outcome { remarks, notes, .. }: &Outcome) -> Result<(), Failure> {
+    if [&flags.pass_remarks, &flags.pass_remarks_missed, &flags.pass_remarks_analysis].into_iter().any(Option::is_some)
+    {
+        let is_wanted = |note: &&Note| flags.pass_remarks_analysis.as_ref().is_some_and(|it| it.is_match(note.pass));
+        for Note { pass, message, .. } in notes.iter().filter(is_wanted) {
+            say(format!("remark: <unknown>:0:0: {pass}: {message}\n"));
+        }
+        say(lines(flags, sources, remarks));
+    }
+    let Some(path) = &flags.pass_remarks_output else { return Ok(()) };
+    let is_wanted = |pass: &str| flags.pass_remarks_filter.as_ref().is_none_or(|it| it.is_match(pass));
+    write(path, |out| {
+        for Note { pass, message, .. } in notes.iter().filter(|note| is_wanted(note.pass)) {
+            let args = format!("Args:\n  - String: {}", scalar(message));
+            writeln!(out, "--- !Analysis\nPass: {pass}\nName: Module\nFunction: '[module]'\n{args}\n...")?;
+        }
+        out.write_all(yaml(sources, remarks, |remark| is_wanted(remark.pass)).as_bytes())
+    })
+}
+
+/// The three kinds that LLVM's flags and YAML tell apart.
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Passed,
+    Missed,
+    Analysis,
+}
+
+impl Kind {
+    fn of(remark: &Remark) -> Self {
+        match remark.kind {
+            RemarkKind::Passed(_) | RemarkKind::Counted(..) => Self::Passed,
+            RemarkKind::Missed(_) => Self::Missed,
+            _ => Self::Analysis,
+        }
+    }
+}
+
+/// Joins what `write` makes of each remark that `is_wanted`, in order.
+fn render(
+    sources: &Sources,
+    remarks: &[Remark],
+    is_wanted: impl Fn(&Remark) -> bool + Sync,
+    write: impl Fn(&Speaker, &Remark, &mut String) + Sync,
+) -> String {
+    let of_function = |remarks: &[Remark]| {
+        let (speaker, mut text) = (sources.of(remarks[0].function), String::new());
+        remarks.iter().filter(|remark| is_wanted(remark)).for_each(|remark| write(&speaker, remark, &mut text));
+        text
+    };
+    remarks.par_chunk_by(|a, b| a.function == b.function).map(of_function).collect()
+}
+
+fn culprit(remark: &Remark) -> Option<memopt_ir::Inst> {
+    if let RemarkKind::Missed(reason) = remark.kind { reason.culprit() } else { None }
+}
+
+/// The remarks that `-pass-remarks` and its two siblings ask for, one a line.
+fn lines(flags: &Flags, sources: &Sources, remarks: &[Remark]) -> String {
+    let is_wanted = |remark: &Remark| {
+        let pattern = match Kind::of(remark) {
+            Kind::Passed => &flags.pass_remarks,
+            Kind::Missed => &flags.pass_remarks_missed,
+            Kind::Analysis => &flags.pass_remarks_analysis,
+        };
+        pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
+    };
+    render(sources, remarks, is_wanted, |speaker, remark, text| {
+        let place = remark.inst.and_then(|inst| speaker.source_place(inst));
+        let place = place.map_or_else(|| "<unknown>:0:0".into(), |place| place.to_string());
+        let name = symbol_name(speaker.sources.ctx, remark.function);
+        let subject = remark.inst.map(|inst| format!("'{}': ", speaker.printer().summary(inst))).unwrap_or_default();
+        let culprit = culprit(remark).map(|it| format!(" '{}'", speaker.printer().summary(it))).unwrap_or_default();
+        let line = format!("remark: {place}: {} in {name}: {subject}{}{culprit}", remark.pass, remark.kind);
+        _ = writeln!(text, "{}", printable(&line));
+    })
+}
+
+/// The text of `-pass-remarks-output`.
+fn yaml(sources: &Sources, remarks: &[Remark], is_wanted: impl Fn(&Remark) -> bool + Sync) -> String {
+    render(sources, remarks, is_wanted, |speaker, remark, text| {
+        let location = |indent, inst: Option<_>| match inst.and_then(|inst| speaker.source_place(inst)) {
+            Some(Place { file, line, column }) => {
+                format!("{indent}DebugLoc: {{ File: {}, Line: {line}, Column: {column} }}\n", scalar(&file))
+            }
+            None => String::new(),
+        };
+        _ = writeln!(text, "--- !{:?}\nPass: {}\nName: {}", Kind::of(remark), remark.pass, remark.kind.name());
+        let function = symbol_name(speaker.sources.ctx, remark.function);
+        _ = writeln!(text, "{}Function: {}\nArgs:", location("", remark.inst), scalar(&function));
+        if let Some(inst) = remark.inst {
+            _ = writeln!(text, "  - Inst: {}\n  - String: ': '", scalar(&speaker.instruction(inst)));
+        }
+        _ = writeln!(text, "  - String: {}", scalar(&remark.kind.to_string()));
+        if let Some(culprit) = culprit(remark) {
+            _ = writeln!(text, "  - String: ' '\n  - Culprit: {}", scalar(&speaker.instruction(culprit)));
+            text.push_str(&location("    ", Some(culprit)));
+        }
+        text.push_str("...\n");
+    })
+}
+
+/// `text` as a YAML string. It is in single quotes, as LLVM writes them, where no control character can be escaped.
+fn scalar(text: &str) -> String {
+    format!("'{}'", printable(text).replace('\'', "''"))
+}
