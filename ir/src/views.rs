@@ -19,6 +19,14 @@ pub struct Load {
     pub access: Access,
 }
 
+impl Load {
+    /// This load, as if it read a `ty`.
+    #[must_use]
+    pub fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+}
+
 /// A `store`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

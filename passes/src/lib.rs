@@ -6,6 +6,7 @@
 mod adce;
 mod block_map;
 mod budget;
+mod const_tables;
 mod dce;
 mod dse;
 mod early_cse;

@@ -56,6 +56,7 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
     #[rustfmt::skip]
     static PASSES: &[&PassInfo] = &[
         &crate::adce::PASS,
+        &crate::const_tables::PASS,
         &crate::dce::PASS,
         &crate::dse::PASS,
         &crate::early_cse::PASS,

@@ -7,6 +7,8 @@
 //! A cycle that moves its pointers, as `p = p + 8` does, would walk them through every cell and out of the object. It
 //! is collapsed to a node that holds only "anywhere", which is where that walk ends.
 
+use std::collections::VecDeque;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -14,6 +16,9 @@ use smallvec::SmallVec;
 use super::constraints::{Constraint, Constraints, Node, Object, Objects, Shift, Signature, Target};
 use super::solution::{OutOfBudget, Set, Solution, TargetSet};
 use crate::components::Components;
+
+/// More new targets than this wait until nothing else is left to do.
+const MAX_PROMPT_TARGETS: usize = 4;
 
 #[derive(Clone, Default)]
 struct NodeData {
@@ -35,6 +40,8 @@ struct Solver<'a> {
     nodes: SecondaryMap<Node, NodeData>,
     /// Includes every node that has news.
     changed: Vec<Node>,
+    /// Large sets of new targets whose users have not been applied. Most of their objects are about to escape.
+    deferred: VecDeque<(Node, TargetSet)>,
     added_edges: FxHashSet<(Node, Node)>,
     /// All the targets of the objects that have escaped.
     escaped: TargetSet,
@@ -49,6 +56,7 @@ pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u6
         constraints,
         nodes: SecondaryMap::with_capacity(layout.node_count),
         changed: Vec::new(),
+        deferred: VecDeque::new(),
         added_edges: FxHashSet::default(),
         escaped: TargetSet::default(),
         steps: 0,
@@ -56,7 +64,7 @@ pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u6
     };
     solver.read_constraints();
     let mut components = Components::new();
-    while !solver.changed.is_empty() {
+    while !solver.changed.is_empty() || !solver.deferred.is_empty() {
         solver.run_wave(&mut components)?;
     }
     let mut solution = Solution::new(solver.objects, solver.escaped.clone());
@@ -121,14 +129,30 @@ impl Solver<'_> {
             }
             arrivals.extend((!self.nodes[node].users.is_empty()).then_some((node, news)));
         }
-        for (node, news) in arrivals {
-            for nth in 0..self.nodes[node].users.len() {
-                let constraint = &self.constraints[self.nodes[node].users[nth] as usize];
-                news.iter().for_each(|target| self.apply(constraint, target));
-                self.check_budget()?;
-            }
+        self.deferred.extend(arrivals.extract_if(.., |(_, news)| news.iter().nth(MAX_PROMPT_TARGETS).is_some()));
+        if arrivals.is_empty() && self.changed.iter().all(|&node| self.nodes[node].news.is_empty()) {
+            arrivals.extend(self.deferred.pop_front());
         }
+        arrivals.into_iter().try_for_each(|(node, news)| self.follow(node, &news))?;
         self.check_budget()
+    }
+
+    /// Applies the loads, stores and calls through `node` to its new targets.
+    fn follow(&mut self, node: Node, news: &TargetSet) -> Result<(), OutOfBudget> {
+        let node = self.find(node);
+        // The cells of an escaped object hold just what the outside's does.
+        let mut distinct = news.without(&self.escaped);
+        if distinct != *news {
+            distinct.insert(Target::OUTSIDE);
+        }
+        let callees = if self.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { news };
+        for nth in 0..self.nodes[node].users.len() {
+            let constraint = &self.constraints[self.nodes[node].users[nth] as usize];
+            let targets = if matches!(constraint, Constraint::Call { .. }) { callees } else { &distinct };
+            targets.iter().for_each(|target| self.apply(constraint, target));
+            self.check_budget()?;
+        }
+        Ok(())
     }
 
     /// Merges the nodes of a component that are certain to end with equal sets.

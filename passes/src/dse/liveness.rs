@@ -10,6 +10,7 @@ use std::ops::Range;
 use memopt_ir::{Attr, AttrKind, Block, Inst, Intrinsic, MemSource, Op};
 use memopt_memssa::{AccessKind, BaseKind, ByteSet, Exit, Location, Onward, Size, Unwinding, View};
 
+use super::sweep;
 use crate::Missed;
 use crate::block_map::BlockMap;
 use crate::budget::Budget;
@@ -47,6 +48,8 @@ pub(crate) struct Liveness {
     entered: BlockMap<Path>,
     /// Nearest first, since one reader ends most searches.
     pending: VecDeque<Block>,
+    /// Whether a loop that writes one element after another counts as a killer.
+    pub(super) follows_loops: bool,
 }
 
 struct Search<'a, 'b> {
@@ -70,6 +73,22 @@ impl Liveness {
         location: &Location,
         detail: Detail,
     ) -> Result<(), Needed> {
+        self.search(view, origin, location, detail, None)
+    }
+
+    /// Whether nothing can read what `location` holds once control goes from the block of `origin` to `next`.
+    pub(super) fn is_dead_on_edge(&mut self, view: &View, origin: Inst, location: &Location, next: Block) -> bool {
+        self.search(view, origin, location, Detail::AnyByte, Some(next)).is_ok()
+    }
+
+    fn search(
+        &mut self,
+        view: &View,
+        origin: Inst,
+        location: &Location,
+        detail: Detail,
+        edge: Option<Block>,
+    ) -> Result<(), Needed> {
         let all = ByteSet::of(location.size.bytes().map_or(EVERYTHING, |bytes| 0..bytes as i64));
         let unwinding =
             if view.is_dead_after(Exit::Unwind, location) { Unwinding::Ignored } else { Unwinding::Matters };
@@ -85,7 +104,7 @@ impl Liveness {
             reason: None,
             has_killer: false,
         };
-        let result = self.follow(&mut search, path).and_then(|()| match search.reason {
+        let result = self.follow(&mut search, path, edge).and_then(|()| match search.reason {
             // With no killer at all, every path runs for ever or is undefined. Leave such programs as they are.
             None if !search.has_killer && !view.is_dead_after(Exit::Return, location) => {
                 Err(Missed::VisibleAfter(origin))
@@ -100,20 +119,27 @@ impl Liveness {
     }
 
     /// An error stops the search early, and means that all bytes count as needed.
-    fn follow(&mut self, search: &mut Search, mut path: Path) -> Result<(), Missed> {
+    fn follow(&mut self, search: &mut Search, mut path: Path, edge: Option<Block>) -> Result<(), Missed> {
         let view = search.view;
         self.entered.clear();
         self.pending.clear();
-        let (mut block, mut first) = (view.func.block_of(search.origin), view.ssa().next_access(search.origin));
-        loop {
-            search.scan(first, &mut path)?;
-            if !path.bytes.is_empty() {
-                self.leave(search, block, &path)?;
-            }
-            let Some(next) = self.pending.pop_front() else { return Ok(()) };
-            (block, first) = (next, view.ssa().first_access(next));
-            path = self.entered.get(block).expect("a pending block has been entered").clone();
+        let home = view.func.block_of(search.origin);
+        match edge {
+            Some(next) => self.enter(search, home, next, &path)?,
+            None => self.cross(search, home, view.ssa().next_access(search.origin), &mut path)?,
         }
+        while let Some(block) = self.pending.pop_front() {
+            path = self.entered.get(block).expect("a pending block has been entered").clone();
+            self.cross(search, block, view.ssa().first_access(block), &mut path)?;
+        }
+        Ok(())
+    }
+
+    /// Follows `path` from the access `first` out of `block`.
+    #[inline]
+    fn cross(&mut self, search: &mut Search, block: Block, first: Option<Inst>, path: &mut Path) -> Result<(), Missed> {
+        search.scan(first, path)?;
+        if path.bytes.is_empty() { Ok(()) } else { self.leave(search, block, path) }
     }
 
     fn leave(&mut self, search: &mut Search, block: Block, path: &Path) -> Result<(), Missed> {
@@ -136,7 +162,16 @@ impl Liveness {
             Onward::Successors => {
                 let mut taken =
                     view.flow.cfg.successors(block).iter().filter(|&&to| is_edge_taken(view.ctx, view.func, block, to));
-                taken.try_for_each(|&to| self.enter(search, block, to, path))
+                let is_wide = self.follows_loops && path.location.size.bytes().is_none_or(|bytes| bytes > 8);
+                taken.try_for_each(|&to| {
+                    let swept = is_wide
+                        .then(|| sweep::find_overwritten(view, search.origin, &path.location, block, to))
+                        .flatten();
+                    let Some(range) = swept else { return self.enter(search, block, to, path) };
+                    let mut rest = path.clone();
+                    search.kill(terminator, range, &mut rest);
+                    if rest.bytes.is_empty() { Ok(()) } else { self.enter(search, block, to, &rest) }
+                })
             }
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! - `liveness` finds which of a write's bytes may be read on some path.
 //! - `shorten` cuts a memset or copy down to those bytes.
+//! - `sweep` tells it what a counted loop overwrites.
+//! - `sink` moves a write to the one side of a branch that needs it.
 //! - `no_op` finds the stores of what is already there.
 //! - `merge` folds a narrow constant store into a wider one before it.
 //!
@@ -12,6 +14,8 @@ mod liveness;
 mod merge;
 mod no_op;
 mod shorten;
+mod sink;
+mod sweep;
 
 use memopt_ir::{Inst, MemoryKind, ModRef, Op};
 use memopt_memssa::{AccessKind, Editor, View};
@@ -21,7 +25,14 @@ pub(crate) use self::liveness::{Detail, Liveness};
 pub(crate) use self::no_op::may_stand_for;
 use crate::registry::Action;
 use crate::report::statistics;
-use crate::{Missed, PassInfo, Report, Unit};
+use crate::{Missed, PassInfo, Report, Switch, Unit};
+
+static HOLES: Switch = Switch { name: "holes", default: true };
+static LOOP_OVERWRITES: Switch = Switch { name: "loop-overwrites", default: true };
+static SINK_STORES: Switch = Switch { name: "sink-stores", default: false };
+
+/// How many branches in a row one write is moved past.
+const MAX_SINKS: usize = 4;
 
 statistics!("dse" {
     DEAD_STORES "dead stores removed",
@@ -29,16 +40,20 @@ statistics!("dse" {
     DEAD_CALLS "calls that write only dead memory removed",
     NO_OPS "writes of what is already there removed",
     SHORTENED "memsets and copies shortened",
+    SPLIT "memsets and copies split around a dead middle",
+    SUNK "writes moved to the branch that needs them",
     MERGED "constant stores merged",
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
+    switches: &[&HOLES, &LOOP_OVERWRITES, &SINK_STORES],
     statistics: STATISTICS,
     ..PassInfo::new("dse", "Removes stores that nothing reads, or that change nothing", Action::Function(run))
 };
 
 fn run(unit: &mut Unit) {
     let scratch = unit.scratch;
+    let [splits, follows_loops, sinks] = [&HOLES, &LOOP_OVERWRITES, &SINK_STORES].map(|switch| unit.is_on(switch));
     let (mut editor, report) = unit.edit();
     let ssa = editor.view().ssa();
     let accesses = editor.flow().loops().order().iter().flat_map(|&block| ssa.accesses(block));
@@ -48,9 +63,13 @@ fn run(unit: &mut Unit) {
     );
 
     let mut liveness = Liveness::default();
+    liveness.follows_loops = follows_loops;
     for &write in writes.iter().rev() {
         if editor.func().is_live(write) {
-            remove_if_dead(&mut editor, report, &mut liveness, write);
+            remove_if_dead(&mut editor, report, &mut liveness, write, splits);
+        }
+        if sinks && editor.func().is_live(write) {
+            sink_to_need(&mut editor, report, &mut liveness, write);
         }
     }
     // Only now, since a store that changes nothing may be what killed an earlier one.
@@ -62,7 +81,7 @@ fn run(unit: &mut Unit) {
     }
 }
 
-fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liveness, write: Inst) {
+fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liveness, write: Inst, splits: bool) {
     let view = editor.view();
     let transfer = view.func.as_mem_intrinsic(view.ctx, write);
     let Some(location) = view.written_location(write) else {
@@ -88,9 +107,23 @@ fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liven
     };
     report.missed(write, needed.reason);
     match transfer {
-        Some(transfer) if detail == Detail::EachByte => shorten::to_needed(editor, report, transfer, &needed.bytes),
+        Some(transfer) if detail == Detail::EachByte => {
+            shorten::to_needed(editor, report, transfer, &needed.bytes, splits)
+        }
         Some(_) => {}
         None => merge::absorb_later_stores(editor, report, write),
+    }
+}
+
+fn sink_to_need(editor: &mut Editor, report: &mut Report, liveness: &mut Liveness, write: Inst) {
+    for _ in 0..MAX_SINKS {
+        let view = editor.view();
+        let is_plain = !view.ssa().behavior(write).is_ordered
+            && view.func.as_store(write).is_none_or(|store| store.access.is_simple());
+        let location = view.written_location(write).filter(|_| is_plain);
+        let Some(target) = location.and_then(|location| sink::check(&view, liveness, write, &location)) else { return };
+        report.passed(&SUNK, write);
+        sink::apply(editor, write, target);
     }
 }
 

@@ -3,11 +3,15 @@
 //! The walk is that of `early-cse`, with the branches that can never be taken left out. What GVN adds is for loads:
 //! - `forward`: the value comes from one dominating store, memset, copy or load, perhaps of another type or size.
 //! - `paths`: it comes from different places on different paths, and a phi joins them.
+//! - `copies`, `assemble`, `choice`: it comes through a copy, from several stores, or from either arm of a `select`.
 //! - `pre`: it is missing on some paths, and is loaded there instead (partial redundancy elimination).
 //!
 //! Invariant: no path runs more loads than it did, and no load runs where it could fault and did not.
 //! Cost: for each load, one clobber walk, and a bounded search of blocks only if another access might have its value.
 
+mod assemble;
+mod choice;
+mod copies;
 mod forward;
 mod hope;
 mod paths;
@@ -15,8 +19,8 @@ mod pre;
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
-use memopt_ir::{Block, Function, Inst, Load, Op, Type};
-use memopt_memssa::{Editor, View};
+use memopt_ir::{Block, Function, Inst, Load, Op, Position, Type};
+use memopt_memssa::{Clobber, Editor, Location, View};
 
 use self::forward::Forwarding;
 use self::hope::Hope;
@@ -29,6 +33,9 @@ use crate::report::statistics;
 use crate::{Missed, PassInfo, Report, Switch, Unit};
 
 static LOAD_PRE: Switch = Switch { name: "load-pre", default: true };
+static THROUGH_COPIES: Switch = Switch { name: "through-copies", default: true };
+static THROUGH_SELECTS: Switch = Switch { name: "through-selects", default: true };
+static ASSEMBLE: Switch = Switch { name: "assemble", default: true };
 
 statistics!("gvn" {
     DEAD "dead instructions removed",
@@ -39,12 +46,16 @@ statistics!("gvn" {
     FROM_LOAD "loads forwarded from a load",
     FROM_MEMSET "loads forwarded from a memset",
     FROM_CONSTANT "loads of constant or uninitialized memory removed",
+    FROM_COPY "loads forwarded through a copy",
+    REDIRECTED "loads of a copy made to read the original",
+    ASSEMBLED "loads put together from several stores",
+    CHOSEN "loads replaced by a select",
     FROM_PATHS "loads replaced by a phi",
     PRE "loads moved to the paths that lack their value",
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&LOAD_PRE],
+    switches: &[&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE],
     statistics: STATISTICS,
     ignored_parameters: &["pre", "split-backedge-load-pre", "memdep", "memoryssa"],
     ..PassInfo::new("gvn", "Removes loads and other instructions whose value is already known", Action::Function(run))
@@ -73,9 +84,18 @@ impl DeadCode {
     }
 }
 
+/// Which switches are on.
+#[derive(Clone, Copy)]
+struct Mechanisms {
+    pre: bool,
+    copies: bool,
+    selects: bool,
+    assembly: bool,
+}
+
 struct Gvn<'a> {
     report: &'a mut Report,
-    uses_pre: bool,
+    uses: Mechanisms,
     accesses: EarlierAccesses,
     dead: DeadCode,
     hope: Hope,
@@ -84,13 +104,14 @@ struct Gvn<'a> {
 }
 
 fn run(unit: &mut Unit) {
-    let uses_pre = unit.is_on(&LOAD_PRE);
+    let [pre, copies, selects, assembly] =
+        [&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE].map(|switch| unit.is_on(switch));
     let (mut editor, report) = unit.edit();
     let no_blocks = FixedBitSet::with_capacity(editor.func().block_capacity());
     let dead = DeadCode { blocks: no_blocks.clone(), decided: no_blocks };
     let mut gvn = Gvn {
         report,
-        uses_pre,
+        uses: Mechanisms { pre, copies, selects, assembly },
         dead,
         accesses: EarlierAccesses::default(),
         hope: Hope::default(),
@@ -201,12 +222,19 @@ impl Gvn<'_> {
             Forwarding::Stopped(clobber, reason) => (clobber, reason),
         };
 
+        if load.access.is_simple() && self.remove_indirectly(editor, load, &location, clobber) {
+            return Ok(());
+        }
+
+        let view = editor.view();
         let floor = self.hope.find_floor(&view, load, &location, clobber, earlier).ok_or(reason)?;
         let budget = Budget::new(&view);
-        let mut search = Search { view, dead: &self.dead, paths: &mut self.paths, load, location, floor, budget };
+        let (dead, paths, follows_selects) =
+            (&self.dead, &mut self.paths, self.uses.selects && load.access.is_simple());
+        let mut search = Search { view, dead, paths, load, location, floor, budget, follows_selects };
         let insertions = match search.start() {
             true if search.is_fully_available()? => Vec::new(),
-            true if self.uses_pre => pre::plan(&mut search)?.ok_or(reason)?,
+            true if self.uses.pre => pre::plan(&mut search)?.ok_or(reason)?,
             _ => return Err(reason),
         };
         self.report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
@@ -214,6 +242,52 @@ impl Gvn<'_> {
             insertions.iter().map(|insertion| pre::insert(editor, load, insertion, &mut self.edge_loads)).collect();
         self.paths.replace_load(editor, &self.dead, load, &inserted);
         Ok(())
+    }
+
+    /// Tries the ways in which a value is at hand although no one access to `location` has it. True if one has worked.
+    #[inline]
+    fn remove_indirectly(&mut self, editor: &mut Editor, load: Load, location: &Location, clobber: Clobber) -> bool {
+        let (view, here) = (editor.view(), Position::Before(load.inst));
+        if self.uses.selects
+            && let Some(select) = choice::find_select(&view, location)
+        {
+            let (last, state) = (view.ssa().previous_access(load.inst), view.ssa().state_before(view.func, load.inst));
+            let place = choice::Place { block: view.func.block_of(load.inst), last, state };
+            if let Some(choice) = choice::check(&view, &mut Budget::new(&view), select, place, location, load) {
+                self.report.passed(&CHOSEN, load.inst);
+                let value = choice.materialize(editor, load, here);
+                editor.replace_uses(load.inst, value);
+                return true;
+            }
+        }
+        let Clobber::Def(def) = clobber else { return false };
+        let Some(written) = view.written_location(def).filter(|written| written.address.base == location.address.base)
+        else {
+            return false;
+        };
+        if self.uses.copies
+            && let Some(source) = copies::find_value(&view, &self.accesses, def, *location, load)
+        {
+            self.report.passed(&FROM_COPY, load.inst);
+            let value = source.materialize(editor, load, here);
+            editor.replace_uses(load.inst, value);
+        } else if self.uses.copies
+            && let Some(original) = copies::check_redirect(&view, def, location, load)
+        {
+            self.report.passed(&REDIRECTED, load.inst);
+            copies::redirect(editor, load, original);
+            let view = editor.view();
+            self.accesses.visit(&view, load.inst, &view.location(load.inst).expect("a load has a location"));
+        } else if self.uses.assembly
+            && written.offset_of(location).is_none()
+            && let Some(pieces) = assemble::check(&view, load, location)
+        {
+            self.report.passed(&ASSEMBLED, load.inst);
+            assemble::apply(editor, load, pieces);
+        } else {
+            return false;
+        }
+        true
     }
 }
 

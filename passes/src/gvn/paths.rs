@@ -10,6 +10,7 @@ use memopt_memssa::{AccessKind, AddressKey, BaseKind, Editor, Location, View};
 use rustc_hash::FxHashSet;
 
 use super::DeadCode;
+use super::choice::{self, Choice, Place};
 use crate::Missed;
 use crate::block_map::BlockMap;
 use crate::budget::Budget;
@@ -23,6 +24,8 @@ const MIN_BLOCKS_TO_REMEMBER: usize = 48;
 pub(super) enum Content {
     /// It has the value.
     Known(Source),
+    /// It has two values, of which a `select` in the address picks one.
+    Chosen(Choice),
     /// It loses the value, or computes the address, so that nothing before it can have the value.
     Unknown,
     /// It leaves the value alone.
@@ -72,6 +75,7 @@ pub(super) struct Search<'a> {
     /// No block before this position has the value.
     pub(super) floor: u32,
     pub(super) budget: Budget,
+    pub(super) follows_selects: bool,
 }
 
 impl<'a> Search<'a> {
@@ -106,13 +110,23 @@ impl<'a> Search<'a> {
         if self.paths.nodes.get(from).is_none() {
             let dead_ends = &self.paths.dead_ends;
             let is_hopeless = view.position(from) < self.floor;
-            let content = match is_hopeless {
-                true => Content::Unknown,
-                false => scan(view, &mut self.budget, view.ssa().last_access(from), from, &location, self.load),
+            let last = view.ssa().last_access(from);
+            let mut content = if is_hopeless {
+                Content::Unknown
+            } else {
+                scan(view, &mut self.budget, last, from, &location, self.load)
             };
+            if matches!(content, Content::Unknown)
+                && self.follows_selects
+                && let Some(select) = choice::find_select(view, &location)
+            {
+                let place = Place { block: from, last, state: view.ssa().state_at_end(from) };
+                content = choice::check(view, &mut self.budget, select, place, &location, self.load)
+                    .map_or(content, Content::Chosen);
+            }
             let is_dead_end = || !dead_ends.is_empty() && dead_ends.contains(&(from, location.address.key()));
             let (content, availability) = match content {
-                Content::Known(_) => (content, Availability::Available),
+                Content::Known(_) | Content::Chosen(_) => (content, Availability::Available),
                 // The top of the load's own block is already being searched, for another address.
                 Content::Transparent if from != root && !is_dead_end() => (content, Availability::Undecided),
                 _ => (Content::Unknown, Availability::Lacking),
@@ -226,6 +240,10 @@ impl Paths {
                             let end = Position::Before(editor.func().terminator(from));
                             updater.define(from, source.materialize(editor, load, end));
                         }
+                        Content::Chosen(choice) => {
+                            let end = Position::Before(editor.func().terminator(from));
+                            updater.define(from, choice.materialize(editor, load, end));
+                        }
                         _ => self.pending.push(from),
                     }
                 }
@@ -258,7 +276,7 @@ impl Paths {
 }
 
 /// What the accesses of `block`, from `last` back to its start, do to the value that `load` wants from `location`.
-fn scan(
+pub(super) fn scan(
     view: &View,
     budget: &mut Budget,
     last: Option<Inst>,

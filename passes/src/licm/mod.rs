@@ -2,7 +2,7 @@
 //!
 //! - `hoist` moves loads, pure calls and arithmetic to a preheader.
 //! - `sink` moves what only code after the loop uses to there.
-//! - `promote` keeps a location that the loop writes in a register.
+//! - `promote` keeps a location that the loop writes in a register; `group` finds its accesses and `rewrite` changes them.
 //! - `certainty` says what is sure to run once a loop is entered.
 //!
 //! Invariant: nothing faults, and nothing is written, that would not have been before.
@@ -10,8 +10,11 @@
 //! multiply the work. Values that leave a loop need no LCSSA phis.
 
 mod certainty;
+mod cold;
+mod group;
 mod hoist;
 mod promote;
+mod rewrite;
 mod sink;
 
 use memopt_ir::Block;
@@ -23,6 +26,17 @@ use crate::report::statistics;
 use crate::{PassInfo, Switch, Unit};
 
 static SPECULATION: Switch = Switch { name: "allowspeculation", default: true };
+static FLAGGED_STORES: Switch = Switch { name: "flagged-stores", default: false };
+static EARLIER_STORES: Switch = Switch { name: "earlier-stores", default: true };
+static COLD_CALLS: Switch = Switch { name: "cold-calls", default: true };
+
+/// Which of promotion's switches are on.
+#[derive(Clone, Copy)]
+struct Mechanisms {
+    flags: bool,
+    earlier_stores: bool,
+    cold_calls: bool,
+}
 
 statistics!("licm" {
     HOISTED "instructions hoisted",
@@ -31,11 +45,13 @@ statistics!("licm" {
     SUNK "instructions sunk",
     SUNK_LOADS "loads sunk",
     PROMOTED "locations promoted with their stores",
+    FLAGGED "locations promoted with a flag for their stores",
+    AROUND_COLD_CALLS "locations promoted around a cold call",
     PROMOTED_LOADS "locations promoted for their loads alone",
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&SPECULATION],
+    switches: &[&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS],
     statistics: STATISTICS,
     ..PassInfo::new("licm", "Moves invariant code out of loops and promotes their memory", Action::Function(run))
 };
@@ -45,12 +61,16 @@ fn run(unit: &mut Unit) {
         return;
     }
     crate::loop_simplify::simplify_loops(unit);
-    let speculates = unit.is_on(&SPECULATION);
+    let [speculates, flags, earlier_stores, cold_calls] =
+        [&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS].map(|switch| unit.is_on(switch));
     let (mut editor, report) = unit.edit();
     let certainty = Certainty::new(&editor.view());
     sink::run(&mut editor, report);
     hoist::run(&mut editor, report, &certainty, speculates);
-    promote::run(&mut editor, report, &certainty);
+    let guards = promote::run(&mut editor, report, &certainty, Mechanisms { flags, earlier_stores, cold_calls });
+    let ctx = unit.ctx;
+    // From the bottom up, so that splitting a block many times moves each instruction once.
+    guards.into_iter().for_each(|guard| guard.apply(ctx, unit.edit_freely().0));
 }
 
 /// The loops around the current block of a walk in [`Loops::order`], outermost first.

@@ -1,132 +1,147 @@
 //! Scalar promotion: a location that a loop reads and writes lives in a register while the loop runs.
 //!
-//! From a store with an invariant address, the search goes outwards in both directions through the order of the blocks.
-//! The nearest other accesses that may touch the location bound the loops that it can be promoted in.
-//!
 //! The stores move to the loop's exits only if that adds no write that another thread could race with, or that could
-//! fault: the loop was sure to store anyway, or the object is a local that has not escaped. Otherwise they stay, and
-//! only the loads go.
+//! fault. That is so if the loop was sure to store anyway, if the same bytes were stored just before it, or if the
+//! object is a local that has not escaped. Otherwise a flag records whether the loop has stored, or else the stores stay
+//! and only the loads go.
+//!
+//! A cold call that may touch the location does not prevent this: the value is stored before it and reloaded after.
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::Loop;
-use memopt_ir::ssa::{Event, Promoter};
-use memopt_ir::{Align, Block, Inst, MdKind, ModRef, Op, Position, Store, Type, Value, bytes};
-use memopt_memssa::{AccessKind, Address, Editor, Exit, Location, Unwinding, View, merge};
+use memopt_ir::{Align, Block, Inst, Op, bytes};
+use memopt_memssa::{Editor, State, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Certainty, Nest, PROMOTED, PROMOTED_LOADS};
-use crate::budget::Budget;
-use crate::gvn::build_address;
+use super::cold::{is_cold_call, is_seldom_entered};
+use super::group::{self, ColdCalls, Group};
+use super::rewrite::{Guard, Plan, Rewriter, Sinking};
+use super::{AROUND_COLD_CALLS, Certainty, FLAGGED, Mechanisms, Nest, PROMOTED, PROMOTED_LOADS};
 use crate::{Missed, Report};
 
 /// A store at each of more exits than this would cost too much code.
 const MAX_EXITS: usize = 64;
-
-/// The loads and stores of one location, and how far out they are its only ones.
-struct Group {
-    ty: Type,
-    pointer: Value,
-    location: Location,
-    members: SmallVec<[Inst; 8]>,
-    /// The lowest level below which nothing else may write the location, and why.
-    unwritten: (usize, Missed),
-    /// The lowest level below which nothing else may read it either, and why.
-    untouched: (usize, Missed),
-    /// The accesses that only tags tell apart from the location.
-    excluded_by_tags: SmallVec<[Inst; 4]>,
-}
-
-struct Plan {
-    members: SmallVec<[Inst; 8]>,
-    preheader: Block,
-    align: Align,
-    /// Whether the location may be loaded in the preheader. If not, its value there is never needed.
-    can_load: bool,
-    /// Whether a member is sure to run, so that the tags of all together are true.
-    keeps_tags: bool,
-    /// The address, if no member that is sure to run uses the store's pointer, which may then be poison.
-    rebuilt: Option<Address>,
-    /// Where the stores go; `None` if they stay.
-    exits: Option<SmallVec<[Block; 4]>>,
-}
+/// A flag takes a register, and a branch at each exit. That pays only in a small loop with no calls.
+const MAX_FLAGGED_EXITS: usize = 2;
+const MAX_FLAGGED_BLOCKS: usize = 16;
+/// How many writes before a loop are searched for a store of the location.
+const MAX_EARLIER_WRITES: usize = 16;
 
 struct Promotion<'a> {
     certainty: &'a Certainty,
+    uses: Mechanisms,
     exits: FxHashMap<Loop, Option<SmallVec<[Block; 4]>>>,
-    /// The stores whose fate has been settled.
+    /// The accesses whose fate has been settled.
     settled: FixedBitSet,
 }
 
-pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certainty) {
+/// Promotes what it can, and gives the stores that are yet to be put behind their flags.
+pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certainty, uses: Mechanisms) -> Vec<Guard> {
     // A suspended coroutine leaves its loops with its frame perhaps already gone.
     if editor.view().effects().is_unsplit_coroutine() || editor.view().ssa().calls_returns_twice() {
-        return;
+        return Vec::new();
     }
     let loops = editor.flow().loops();
-    let mut promotion = Promotion { certainty, exits: FxHashMap::default(), settled: FixedBitSet::new() };
-    let (mut nest, mut promoter, mut stores) = (Nest::default(), Promoter::new(), Vec::new());
+    let mut promotion = Promotion { certainty, uses, exits: FxHashMap::default(), settled: FixedBitSet::new() };
+    let with_cold_calls = if uses.cold_calls { find_loops_with_cold_calls(&editor.view()) } else { FixedBitSet::new() };
+    let (mut nest, mut rewriter, mut seeds) = (Nest::default(), Rewriter::default(), Vec::new());
     for &block in loops.order() {
         if !nest.enter(loops, block) {
             continue;
         }
         let view = editor.view();
-        stores.extend(view.ssa().accesses(block).filter(|&access| matches!(view.func.op(access), Op::Store(_))));
-        for inst in stores.drain(..) {
-            let is_open = editor.func().is_live(inst) && !promotion.settled.contains(inst.index());
-            let Some(store) = editor.func().as_store(inst).filter(|_| is_open) else { continue };
-            match promotion.check(&editor.view(), &nest, store) {
+        // Hoisting has dealt with a location that is only loaded, unless a cold call was in its way.
+        let has_cold_call = with_cold_calls.contains(nest.below(nest.depth() - 1).index());
+        let is_seed = |&access: &Inst| {
+            matches!(view.func.op(access), Op::Store(_)) || has_cold_call && matches!(view.func.op(access), Op::Load(_))
+        };
+        seeds.extend(view.ssa().accesses(block).filter(is_seed));
+        for seed in seeds.drain(..) {
+            if !editor.func().is_live(seed) || promotion.settled.contains(seed.index()) {
+                continue;
+            }
+            match promotion.check(&editor.view(), &nest, seed, has_cold_call) {
                 Ok(plan) => {
-                    report.passed(if plan.exits.is_some() { &PROMOTED } else { &PROMOTED_LOADS }, inst);
+                    let statistic = match &plan.sinking {
+                        _ if !plan.interruptions.is_empty() => &AROUND_COLD_CALLS,
+                        Some(sinking) if sinking.is_flagged => &FLAGGED,
+                        Some(_) => &PROMOTED,
+                        None => &PROMOTED_LOADS,
+                    };
+                    report.passed(statistic, seed);
                     plan.members.iter().for_each(|member| promotion.settled.grow_and_insert(member.index()));
-                    apply(editor, &mut promoter, store, plan);
+                    rewriter.apply(editor, plan, |fixed| promotion.settled.grow_and_insert(fixed.index()));
                 }
-                Err(reason) => report.missed(inst, reason),
+                Err(reason) if matches!(editor.func().op(seed), Op::Store(_)) => report.missed(seed, reason),
+                Err(_) => {}
             }
         }
     }
+    rewriter.guards
+}
+
+fn find_loops_with_cold_calls(view: &View) -> FixedBitSet {
+    let loops = view.flow.loops();
+    let has_cold_call = |&block: &Block| view.ssa().accesses(block).any(|access| is_cold_call(view, access));
+    let blocks = loops.order().iter().copied().filter(|&block| loops.innermost(block).is_some()).filter(has_cold_call);
+    blocks.filter_map(|block| loops.innermost(block)).map(Loop::index).collect()
 }
 
 impl Promotion<'_> {
-    fn check(&mut self, view: &View, nest: &Nest, store: Store) -> Result<Plan, Missed> {
+    fn check(&mut self, view: &View, nest: &Nest, seed: Inst, has_cold_call: bool) -> Result<Plan, Missed> {
         let (func, loops) = (view.func, view.flow.loops());
-        if !store.access.is_simple() {
-            return Err(Missed::VolatileOrAtomic);
-        }
-        let invariant = store.pointer.as_inst().map_or(0, |pointer| nest.level_of(loops, func.block_of(pointer)));
+        let (pointer, _) = group::plain_access(view, seed).ok_or(Missed::VolatileOrAtomic)?;
+        let invariant = pointer.as_inst().map_or(0, |pointer| nest.level_of(loops, func.block_of(pointer)));
         if invariant == nest.depth() {
             return Err(Missed::AddressVaries);
         }
-        let group = find_group(view, nest, store, invariant);
+        let group = group::find(view, nest, seed, invariant, ColdCalls::Block);
+        let mut result = self.check_levels(view, nest, &group);
+        if has_cold_call && group.untouched.0 == nest.depth() {
+            let group = group::find(view, nest, seed, nest.depth() - 1, ColdCalls::Interrupt);
+            let is_better = |plan: &Plan| plan.sinking.is_some() || result.is_err();
+            result = self.check_levels(view, nest, &group).ok().filter(is_better).map_or(result, Ok);
+        }
+        if result.is_err() {
+            // The other accesses of this loop would search the same ones, and fail in the same way.
+            let own = loops.innermost(func.block_of(seed));
+            for member in group.members.iter().filter(|&&member| loops.innermost(func.block_of(member)) == own) {
+                self.settled.grow_and_insert(member.index());
+            }
+        }
+        result
+    }
 
-        // Try the largest loop, then the largest in which this store is sure to run, then the smallest.
-        let certain = self.certainty.level(view, store.inst);
+    /// Tries the largest loop, then the largest in which the first member is sure to run, then the smallest.
+    fn check_levels(&mut self, view: &View, nest: &Nest, group: &Group) -> Result<Plan, Missed> {
+        let certain = self.certainty.level(view, group.members[0]);
         let levels = |(lowest, _): (usize, Missed)| {
             let mut levels: SmallVec<[usize; 3]> = [lowest, lowest.max(certain), lowest.max(nest.depth() - 1)].into();
             levels.dedup();
             levels.into_iter().filter(|&level| level < nest.depth())
         };
         let mut reason = group.untouched.1;
-        let attempts = levels(group.untouched)
-            .map(|level| (level, true))
-            .chain(levels(group.unwritten).map(|level| (level, false)));
-        for (level, sinks) in attempts {
-            match self.check_loop(view, &group, nest.below(level), sinks) {
-                Ok(plan) => return Ok(plan),
-                Err(why) if sinks => reason = why,
-                Err(_) => {}
+        let attempts = [
+            (group.untouched, Stores::Sink),
+            (group.untouched, Stores::SinkIfFlagged),
+            (group.unwritten, Stores::Stay),
+        ];
+        let uses_flags = self.uses.flags;
+        for (bound, stores) in attempts.into_iter().filter(|attempt| uses_flags || attempt.1 != Stores::SinkIfFlagged) {
+            for level in levels(bound) {
+                match self.check_loop(view, group, nest.below(level), stores) {
+                    Ok(plan) => return Ok(plan),
+                    Err(why) if stores == Stores::Sink => reason = why,
+                    Err(_) => {}
+                }
             }
-        }
-        // The other stores of this loop would search the same accesses, and fail in the same way.
-        let own = loops.innermost(func.block_of(store.inst));
-        for member in group.members.iter().filter(|&&member| loops.innermost(func.block_of(member)) == own) {
-            self.settled.grow_and_insert(member.index());
         }
         Err(reason)
     }
 
-    fn check_loop(&mut self, view: &View, group: &Group, around: Loop, sinks: bool) -> Result<Plan, Missed> {
+    fn check_loop(&mut self, view: &View, group: &Group, around: Loop, stores: Stores) -> Result<Plan, Missed> {
         let (func, flow, loops, effects) = (view.func, view.flow, view.flow.loops(), view.effects());
         let preheader = loops.preheader(&flow.cfg, around).filter(|&block| func.op(func.terminator(block)) == Op::Br);
         let preheader = preheader.ok_or(Missed::Unprofitable)?;
@@ -134,142 +149,136 @@ impl Promotion<'_> {
         let members: SmallVec<[Inst; 8]> = group.members.iter().copied().filter(is_inside).collect();
         let is_store = |&member: &Inst| matches!(func.op(member), Op::Store(_));
         let is_certain = |&member: &Inst| self.certainty.level(view, member) < loops.depth(around) as usize;
-        if !sinks && members.iter().all(is_store) {
+        let (only_stores, is_interrupted) = (members.iter().all(is_store), !group.interruptions.is_empty());
+        // A location that is loaded only now and then gains nothing from a register that every iteration pays for.
+        let is_idle = is_interrupted && !members.iter().any(is_certain);
+        if is_idle || if stores == Stores::Stay { only_stores } else { !members.iter().any(is_store) } {
             return Err(Missed::Unprofitable);
         }
 
         let address = group.location.address;
-        let readable = address.constant_offset().zip(group.location.size.bytes()).filter(|&(offset, size)| {
+        let is_readable = address.constant_offset().zip(group.location.size.bytes()).is_some_and(|(offset, size)| {
             effects.allows_speculative_loads() && effects.is_readable_at(address.base, offset, size)
         });
-        let mut witness = members.iter().copied().find(is_certain);
-        let can_load = witness.is_some() || readable.is_some();
-        let mut exits = None;
-        if sinks {
-            let blocks = self
+        // A call may free the object, or hand it to another thread, so nothing that ran before it is any proof.
+        let mut witness = members.iter().copied().find(is_certain).filter(|_| !is_interrupted);
+        let has_certain_store = !is_interrupted && members.iter().any(|member| is_store(member) && is_certain(member));
+        let looks_back = self.uses.earlier_stores && !is_interrupted && !has_certain_store;
+        let earlier_store = looks_back.then(|| find_store_before(view, group, preheader)).flatten();
+        let can_load = witness.is_some() || is_readable || earlier_store.is_some();
+        let mut sinking = None;
+        let mut needs_value = true;
+        if stores != Stores::Stay {
+            let exits = self
                 .exits
                 .entry(around)
                 .or_insert_with(|| find_exits(view, around))
                 .clone()
                 .ok_or(Missed::Unprofitable)?;
-            let precedes_exits =
-                |&store: &Inst| blocks.iter().all(|&exit| flow.dom.dominates(func.block_of(store), exit));
-            let always_before_exit = members.iter().copied().filter(is_store).find(precedes_exits);
-            let is_private = || {
-                let last = loops.blocks(around).last().expect("a loop has a block");
-                // If no store runs, the exit writes back what the preheader read, which has to be every bit.
-                readable.is_some()
-                    && bytes::plain_size(view.ctx, group.ty).is_some()
-                    && effects.is_writable(address.base)
-                    && view.is_private_at(address.base, address.kind, func.terminator(*last))
+            let precedes_exits = |&store: &Inst| {
+                !is_interrupted && exits.iter().all(|&exit| flow.dom.dominates(func.block_of(store), exit))
             };
-            if always_before_exit.is_none()
-                && !members.iter().any(|member| is_store(member) && is_certain(member))
-                && !is_private()
-            {
+            let always_before_exit = members.iter().copied().filter(is_store).find(precedes_exits);
+            let may_write_back = || {
+                let last = func.terminator(*loops.blocks(around).last().expect("a loop has a block"));
+                let is_private = || {
+                    is_readable
+                        && effects.is_writable(address.base)
+                        && view.is_private_at(address.base, address.kind, last)
+                };
+                // If no store runs, the exit writes back what the preheader read, which has to be every bit.
+                bytes::plain_size(view.ctx, group.ty).is_some() && (earlier_store.is_some() || is_private())
+            };
+            let is_flagged = stores == Stores::SinkIfFlagged;
+            if is_flagged && !does_flag_pay(view, around, &members, exits.len()) {
+                return Err(Missed::Unprofitable);
+            } else if !is_flagged && always_before_exit.is_none() && !has_certain_store && !may_write_back() {
                 return Err(Missed::MayRace);
             }
-            if !can_load && (always_before_exit.is_none() || !members.iter().all(is_store)) {
-                return Err(Missed::MayFault);
-            }
+            needs_value = !only_stores || always_before_exit.is_none() && !is_flagged;
             witness = witness.or(always_before_exit);
-            exits = Some(blocks);
-        } else if !can_load {
+            sinking = Some(Sinking { exits, is_flagged });
+        }
+        if needs_value && !can_load {
             return Err(Missed::MayFault);
         }
 
         // A tag says something only about an access that runs. Each member needs its own to exclude the other access,
-        // and a store at the exit, which always runs, needs some member to have run.
+        // and a store at the exit needs some member to have run.
         for other in group.excluded_by_tags.iter().copied().filter(is_inside) {
             let clashes = |&member: &Inst| {
                 let effects = view.mod_ref(other, &group.location.with_tags(func.attachments(member)));
-                effects.may_write() || sinks && effects.may_read() && is_store(&member)
+                effects.may_write() || stores != Stores::Stay && effects.may_read() && is_store(&member)
             };
-            if sinks && witness.is_none() || members.iter().any(clashes) {
+            if stores == Stores::Sink && witness.is_none() || members.iter().any(clashes) {
                 return Err(Missed::ClobberedBy(other));
             }
         }
 
-        let align = match witness.map(|witness| func.op(witness)) {
-            Some(Op::Load(access) | Op::Store(access)) => access.align,
-            _ => effects.known_align(address.base).at_offset(address.offset),
+        let align = match witness.or(earlier_store) {
+            Some(access) => align_of(view, access),
+            None if is_readable => effects.known_align(address.base).at_offset(address.offset),
+            None => members.iter().map(|&member| align_of(view, member)).min().expect("a group has a member"),
         };
-        let align = align.min(view.ctx.layout(group.ty).expect("a stored type has a size").align);
+        let align = align.min(view.ctx.layout(group.ty).expect("an accessed type has a size").align);
         let vouches = |member: &Inst| func.operands(*member).last() == Some(&group.pointer) && is_certain(member);
         let rebuilt = (group.pointer != address.base && !members.iter().any(vouches)).then_some(address);
-        Ok(Plan { members, preheader, align, can_load, keeps_tags: witness.is_some(), rebuilt, exits })
+        let (ty, pointer, interruptions) = (group.ty, group.pointer, group.interruptions.clone());
+        Ok(Plan {
+            ty,
+            pointer,
+            members,
+            interruptions,
+            preheader,
+            align,
+            can_load,
+            keeps_tags: witness.is_some(),
+            rebuilt,
+            sinking,
+        })
     }
 }
 
-/// Searches outwards from `store`, in the loops below level `lowest`.
-fn find_group(view: &View, nest: &Nest, store: Store, lowest: usize) -> Group {
-    let (func, loops) = (view.func, view.flow.loops());
-    let outermost = nest.below(lowest);
-    let own = view.location(store.inst).expect("a store has a location");
-    // The accesses may be in any iteration, and under any conditions.
-    let last = *loops.blocks(outermost).last().expect("a loop has a block");
-    let plain = view.across_edge(own.without_promises(), last, loops.header(outermost));
-    let tagged = plain.with_tags(func.attachments(store.inst));
-    let unwinding = if view.is_dead_after(Exit::Unwind, &plain) { Unwinding::Ignored } else { Unwinding::Matters };
-    let limit = (lowest, Missed::AddressVaries);
-    let ty = func.type_of(view.ctx, store.value);
-    let mut group = Group {
-        ty,
-        pointer: store.pointer,
-        location: plain,
-        members: smallvec::smallvec![store.inst],
-        unwritten: limit,
-        untouched: limit,
-        excluded_by_tags: SmallVec::new(),
-    };
+/// What becomes of a loop's stores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stores {
+    Sink,
+    SinkIfFlagged,
+    Stay,
+}
 
-    for is_forwards in [false, true] {
-        let (mut access, mut budget) = (store.inst, Budget::new(view));
-        while group.unwritten.0 < nest.depth() {
-            let span = loops.span(nest.below(group.unwritten.0));
-            let next = match is_forwards {
-                true => view.candidate_after(access, &plain, unwinding, span.end),
-                false => view.candidate_before(access, &plain, unwinding, span.start),
-            };
-            let Some(next) = next else { break };
-            access = next;
-            if group.is_member(view, access) {
-                group.members.push(access);
-                continue;
-            }
-            let mut effects = ModRef::NONE;
-            if view.ssa().kind(access) != Some(AccessKind::Exit) && view.mod_ref(access, &plain) != ModRef::NONE {
-                effects = view.mod_ref(access, &tagged);
-                group.excluded_by_tags.extend((!effects.may_write()).then_some(access));
-            }
-            // A caller that catches would see the location without the stores that have not reached an exit.
-            let is_seen_by_caller = unwinding == Unwinding::Matters && view.ssa().behavior(access).may_unwind;
-            let (writes, reason) = match budget.access(view) {
-                Err(reason) => (true, reason),
-                Ok(()) if effects.may_write() => (true, Missed::ClobberedBy(access)),
-                Ok(()) if effects.may_read() => (false, Missed::ReadBy(access)),
-                Ok(()) if is_seen_by_caller => (false, Missed::VisibleAfter(access)),
-                Ok(()) => continue,
-            };
-            let limit = (nest.level_of(loops, func.block_of(access)), reason);
-            for bound in [&mut group.untouched, &mut group.unwritten].into_iter().take(1 + usize::from(writes)) {
-                *bound = std::cmp::max_by_key(limit, *bound, |bound| bound.0);
-            }
+fn align_of(view: &View, access: Inst) -> Align {
+    let (Op::Load(kind) | Op::Store(kind)) = view.func.op(access) else { unreachable!("a member is a load or store") };
+    kind.align
+}
+
+/// A store of the group's bytes that precedes `preheader` with nothing in between that could free or share them.
+fn find_store_before(view: &View, group: &Group, preheader: Block) -> Option<Inst> {
+    let mut state = view.ssa().state_at_end(preheader);
+    for _ in 0..MAX_EARLIER_WRITES {
+        let State::Def(def) = state else { return None };
+        let written = view.written_location(def).filter(|_| !view.ssa().behavior(def).is_ordered)?;
+        if written.offset_of(&group.location) == Some(0) && group::plain_access(view, def).is_some() {
+            return Some(def).filter(|_| view.effects().allows_speculative_loads());
         }
+        state = view.ssa().state_before(view.func, def);
     }
-    group
+    None
 }
 
-impl Group {
-    #[inline]
-    fn is_member(&self, view: &View, access: Inst) -> bool {
-        let (pointer, ty) = match (view.func.op(access), view.func.operands(access)) {
-            (Op::Load(kind), &[pointer]) if kind.is_simple() => (pointer, view.func.inst_type(access)),
-            (Op::Store(kind), &[value, pointer]) if kind.is_simple() => (pointer, view.func.type_of(view.ctx, value)),
-            _ => return false,
-        };
-        ty == self.ty && view.address(pointer).key() == self.location.address.key()
-    }
+fn does_flag_pay(view: &View, around: Loop, members: &[Inst], exit_count: usize) -> bool {
+    let (func, blocks) = (view.func, view.flow.loops().blocks(around));
+    let is_hot_call = |access| {
+        func.op(access).call_sig().is_some()
+            && func.intrinsic(view.ctx, access).is_none()
+            && !is_cold_call(view, access)
+    };
+    let is_hot_store =
+        |&member: &Inst| matches!(func.op(member), Op::Store(_)) && !is_seldom_entered(view, func.block_of(member));
+    exit_count <= MAX_FLAGGED_EXITS
+        && blocks.len() <= MAX_FLAGGED_BLOCKS
+        && members.iter().any(is_hot_store)
+        && !blocks.iter().any(|&block| view.ssa().accesses(block).any(is_hot_call))
 }
 
 /// The blocks that a loop leaves to, if each can take a store and is entered from nowhere else.
@@ -289,58 +298,4 @@ fn find_exits(view: &View, of: Loop) -> Option<SmallVec<[Block; 4]>> {
     }
     // A loop that never ends would never store.
     (!exits.is_empty()).then_some(exits)
-}
-
-fn apply(editor: &mut Editor, promoter: &mut Promoter, store: Store, plan: Plan) {
-    let (ctx, flow) = (editor.ctx(), editor.flow());
-    let ty = editor.func().type_of(ctx, store.value);
-    let tag = |func: &mut memopt_ir::Function, new: Inst| {
-        if plan.keeps_tags {
-            func.set_metadata(ctx, new, MdKind::TBAA, func.metadata(ctx, store.inst, MdKind::TBAA));
-            plan.members.iter().for_each(|&member| merge::merge_access_metadata(ctx, func, new, member));
-        }
-        new
-    };
-
-    let mut events = Vec::new();
-    let entry = editor.func().terminator(plan.preheader);
-    let pointer = plan.rebuilt.map_or(store.pointer, |address| {
-        let terms = editor.view().terms(address);
-        editor.insert(Position::Before(entry), None, |cursor| build_address(cursor, address, &terms, store.pointer))
-    });
-    let initial = plan.can_load.then(|| {
-        editor.insert(Position::Before(entry), None, |cursor| {
-            let load = cursor.load(ty, pointer, plan.align);
-            cursor.func.derive_name(load, store.pointer, ".promoted");
-            tag(cursor.func, load)
-        })
-    });
-    let poison = ctx.poison(ty).into();
-    events.push(Event::Write { at: entry, value: initial.map_or(poison, Into::into) });
-    let mut gone: Vec<Inst> = Vec::new();
-    for &member in &plan.members {
-        let stored = editor.func().as_store(member).map(|store| store.value);
-        events.push(stored.map_or(Event::Read(member), |value| Event::Write { at: member, value }));
-        gone.extend((stored.is_none() || plan.exits.is_some()).then_some(member));
-    }
-    for &exit in plan.exits.iter().flatten() {
-        let start = editor.func().first_insertion_point(exit).expect("the exit was checked");
-        // A stand-in for the value at the exit, which the promoter replaces like any load.
-        let last_value = editor.insert(Position::Before(start), editor.func().location(store.inst), |cursor| {
-            let last_value = cursor.inst(Op::Freeze, ty, &[poison]);
-            let sunk = cursor.store(last_value.into(), pointer, plan.align);
-            tag(cursor.func, sunk);
-            last_value
-        });
-        events.push(Event::Read(last_value));
-        gone.push(last_value);
-    }
-
-    let calls = editor.calls_through(&gone);
-    promoter.promote(ctx, editor.values_mut(), flow, ty, store.pointer, &events, poison);
-    gone.into_iter().for_each(|inst| editor.erase(inst));
-    calls.into_iter().for_each(|call| editor.modify(call, |_| {}));
-    if let Some(unused) = initial.filter(|&load| !editor.func().is_used(load)) {
-        editor.erase(unused);
-    }
 }

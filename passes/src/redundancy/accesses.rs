@@ -34,6 +34,15 @@ pub(crate) struct EarlierAccesses {
 }
 
 impl EarlierAccesses {
+    /// The nearest access to the address of `location` that dominates `place`, which the walk has passed.
+    pub(crate) fn find_before(&self, view: &View, location: &Location, place: Inst) -> Option<Inst> {
+        const MAX_STEPS: usize = 8;
+        let top = self.entries.get(self.stacks.get(&location.address.key())?.top as usize);
+        let mut stack =
+            std::iter::successors(top, |entry| self.entries.get(entry.1 as usize)).take(MAX_STEPS).map(|entry| entry.0);
+        stack.find(|&access| view.func.is_live(access) && view.flow.precedes(view.func, access, place))
+    }
+
     /// The accesses to the address of `location` before `access`, which then joins them. If it is erased it drops out.
     #[inline]
     pub(crate) fn visit(&mut self, view: &View, access: Inst, location: &Location) -> Lookup {

@@ -1,0 +1,58 @@
+//! A write that only one side of a branch needs moves to that side.
+
+use memopt_ir::{Block, Inst, MdKind, ModRef, Op, Position};
+use memopt_memssa::{AccessKind, Editor, Exit, Location, Unwinding, View};
+
+use super::Liveness;
+use crate::budget::Budget;
+
+/// Each successor costs a search.
+const MAX_SUCCESSORS: usize = 4;
+
+/// The one successor of its block in which `write`, whose bytes are `location`, is needed.
+pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location: &Location) -> Option<Block> {
+    let (func, cfg) = (view.func, &view.flow.cfg);
+    let block = func.block_of(write);
+    let successors = cfg.successors(block);
+    let is_target = |&next: &Block| cfg.predecessors(next).len() == 1;
+    if !matches!(func.op(func.terminator(block)), Op::CondBr | Op::Switch)
+        || !(2..=MAX_SUCCESSORS).contains(&successors.len())
+        || !successors.iter().any(is_target)
+    {
+        return None;
+    }
+    let source = func.as_mem_intrinsic(view.ctx, write).and_then(|copy| view.source_location(copy));
+    let is_clear = is_untouched_after(view, write, location, ModRef::BOTH)
+        && source.is_none_or(|source| is_untouched_after(view, write, &source, ModRef::MOD));
+    let mut needing =
+        successors.iter().copied().filter(|&next| is_clear && !liveness.is_dead_on_edge(view, write, location, next));
+    needing.next().filter(|only| is_target(only) && needing.next().is_none())
+}
+
+/// Whether nothing after `write` in its block has one of `effects` on `location`, or lets a caller see it.
+fn is_untouched_after(view: &View, write: Inst, location: &Location, effects: ModRef) -> bool {
+    let is_visible = effects.may_read() && !view.is_dead_after(Exit::Unwind, location);
+    let unwinding = if is_visible { Unwinding::Matters } else { Unwinding::Ignored };
+    let (mut access, mut budget) = (write, Budget::new(view));
+    while let Some(next) = view.candidate_from(view.ssa().next_access(access), location, unwinding) {
+        access = next;
+        // A value that is held across a call takes a register that the callee must save.
+        let is_call = view.func.op(access).call_sig().is_some() && view.func.intrinsic(view.ctx, access).is_none();
+        let touches =
+            || view.ssa().kind(access) != Some(AccessKind::Exit) && view.mod_ref(access, location).intersects(effects);
+        if budget.access(view).is_err() || is_call || is_visible && view.ssa().behavior(access).may_unwind || touches()
+        {
+            return false;
+        }
+    }
+    true
+}
+
+pub(super) fn apply(editor: &mut Editor, write: Inst, target: Block) {
+    let ctx = editor.ctx();
+    editor.modify(write, |func| {
+        // It may pass the start of a new instance of its scopes.
+        func.retain_metadata(ctx, write, |kind| !matches!(kind, MdKind::ALIAS_SCOPE | MdKind::NOALIAS));
+        func.move_to(write, Position::Before(func.first_non_phi(target)));
+    });
+}
