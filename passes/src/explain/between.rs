@@ -61,7 +61,7 @@ pub(super) fn find(
             if Some(access) == end || access == origin {
                 continue 'blocks;
             }
-            steps_left = steps_left.saturating_sub(1);
+            steps_left -= 1;
             found.accesses.extend(test(access).then_some(access));
             if steps_left == 0 || found.accesses.len() == MAX_FOUND {
                 return found;
@@ -73,10 +73,10 @@ pub(super) fn find(
             if !goes_round && around.is_none_or(|around| loops.contains(around, other)) && seen.insert(other) {
                 queue.push((other, if is_forward { ssa.first_access(other) } else { ssa.last_access(other) }));
             }
-            steps_left = steps_left.saturating_sub(1);
-        }
-        if steps_left == 0 {
-            return found;
+            steps_left -= 1;
+            if steps_left == 0 {
+                return found;
+            }
         }
     }
     Found { is_complete: true, ..found }

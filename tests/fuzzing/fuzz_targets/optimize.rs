@@ -1,4 +1,4 @@
-//! Any bytes are refused with a place, or else print, parse again and optimize to valid IR.
+//! Any bytes are refused with a place, or else print, parse again and optimize to valid IR that can be explained.
 
 #![no_main]
 
@@ -6,10 +6,11 @@ use std::sync::Once;
 
 use memopt_ir::Module;
 use memopt_ir::text::{self, ParseOptions};
-use memopt_passes::{Pipeline, RunOptions};
+use memopt_passes::{Finding, Pipeline, RunOptions};
 
 /// The input's length picks one, so that a file which fails is plain IR that `opt` reads too.
-const PIPELINES: [&str; 4] = [
+const PIPELINES: [&str; 5] = [
+    "function-attrs,require<globals-aa>,heap-to-stack,dot-cfg",
     "default<O2>",
     "dse,gvn,licm,memcpyopt,early-cse<memssa>,print<memoryssa-walker>",
     "mem2reg,instsimplify,loop-simplify,lcssa,licm,adce,dce,simplifycfg",
@@ -32,9 +33,11 @@ fn optimize(mut module: Module, passes: &str) {
     let pipeline: Pipeline = passes.parse().expect("the pipeline is well formed");
     let mut options = RunOptions::default();
     (options.verify_each, options.verify_memory_ssa, options.remarks) = (true, true, true);
-    if let Err(fault) = memopt_passes::run(&mut module, &pipeline, &options, None) {
-        panic!("-passes='{passes}': {fault}");
-    }
+    let outcome = memopt_passes::run(&mut module, &pipeline, &options, None);
+    let outcome = outcome.unwrap_or_else(|fault| panic!("-passes='{passes}': {fault}"));
+    let has_reasons = |findings: Vec<Finding>| findings.iter().all(|finding| !finding.notes.is_empty());
+    let verdicts = memopt_passes::explain(&module, &outcome, |_| true, |_, findings| has_reasons(findings));
+    assert!(!verdicts.contains(&false), "-passes='{passes}': -explain gives no reason for an access");
     assert_reads_back(&module, passes);
 }
 
