@@ -69,6 +69,17 @@ int written_by_callee(int x) {
   return pair[1];
 }
 
+// A callee that is known to write the bytes is no obstacle to hint about.
+// REDEFINE: %{function} = meant_to_write
+// RUN: %{check} --implicit-check-not=hint
+// meant_to_write: == produced
+int meant_to_write(int *pair, int x) {
+  int old = pair[1];
+  if (x) set_second(pair, x);
+  set_second(pair, old);
+  return pair[1];
+}
+
 // REDEFINE: %{function} = on_heap
 // RUN: %{check}
 // on_heap-DAG: note: `small` escapes here: its address is stored in `kept`

@@ -10,6 +10,11 @@
 // COUNTED-DAG: remark: <unknown>:0:0: instsimplify in f: {{.*}}: {{[0-9]+$}}
 // COUNTED-DAG: remark: <unknown>:0:0: simplifycfg in f: {{.*}}: {{[0-9]+$}}
 
+// So do those that work on the whole module, and a solver says when its budget is spent.
+// RUN: opt -O2 -disable-output -pass-remarks=function-attrs %t.ll 2>&1 | grep ': function-attrs: .*: 1$'
+// RUN: opt -O2 -disable-output -points-to-budget=0 -pass-remarks-analysis=points-to %t.ll 2>&1 | grep 'ran past -points-to-budget'
+// RUN: opt -O2 -disable-output -points-to-budget=0 -explain %t.ll 2>&1 | grep '^warning: .*ran past -points-to-budget'
+
 // PASSED: sroa in f:
 // PASSED: flags.c:[[#@LINE+4]]:6: dse in f: 'store i32 1, {{.*}}': dead stores removed
 // MISSED: flags.c:[[#@LINE+7]]:10: gvn in f: '{{.*}}load i32{{.*}}': kept, because it may be clobbered by 'store i32 2,

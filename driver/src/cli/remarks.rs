@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use memopt_passes::{Note, Outcome, Remark, RemarkKind};
 use rayon::prelude::*;
+use regex_lite::Regex;
 
 use super::flags::Flags;
 use super::places::{Place, Sources, Speaker, symbol_name};
@@ -11,24 +12,43 @@ use super::report::{printable, say};
 use super::{Failure, write};
 
 /// Says and writes the remarks that the flags ask for.
-pub(super) fn run(flags: &Flags, sources: &Sources, Outcome { remarks, notes, .. }: &Outcome) -> Result<(), Failure> {
-    if [&flags.pass_remarks, &flags.pass_remarks_missed, &flags.pass_remarks_analysis].into_iter().any(Option::is_some)
-    {
-        let is_wanted = |note: &&Note| flags.pass_remarks_analysis.as_ref().is_some_and(|it| it.is_match(note.pass));
-        for Note { pass, message, .. } in notes.iter().filter(is_wanted) {
+pub(super) fn run(flags: &Flags, sources: &Sources, outcome: &Outcome) -> Result<(), Failure> {
+    let is_said = |kind: Kind, pass: &str| kind.pattern(flags).is_some_and(|pattern| pattern.is_match(pass));
+    if [Kind::Passed, Kind::Missed, Kind::Analysis].iter().any(|kind| kind.pattern(flags).is_some()) {
+        for OnModule { pass, message, .. } in on_module(outcome).filter(|it| is_said(it.kind, it.pass)) {
             say(format!("remark: <unknown>:0:0: {pass}: {message}\n"));
         }
-        say(lines(flags, sources, remarks));
+        say(lines(sources, &outcome.remarks, |remark| is_said(Kind::of(remark), remark.pass)));
     }
     let Some(path) = &flags.pass_remarks_output else { return Ok(()) };
-    let is_wanted = |pass: &str| flags.pass_remarks_filter.as_ref().is_none_or(|it| it.is_match(pass));
+    let is_written = |pass: &str| flags.pass_remarks_filter.as_ref().is_none_or(|pattern| pattern.is_match(pass));
     write(path, |out| {
-        for Note { pass, message, .. } in notes.iter().filter(|note| is_wanted(note.pass)) {
-            let args = format!("Args:\n  - String: {}", scalar(message));
-            writeln!(out, "--- !Analysis\nPass: {pass}\nName: Module\nFunction: '[module]'\n{args}\n...")?;
-        }
-        out.write_all(yaml(sources, remarks, |remark| is_wanted(remark.pass)).as_bytes())
+        out.write_all(yaml(sources, &outcome.remarks, |remark| is_written(remark.pass)).as_bytes())?;
+        on_module(outcome).filter(|it| is_written(it.pass)).try_for_each(|OnModule { kind, pass, name, message }| {
+            let args = format!("Args:\n  - String: {}", scalar(&message));
+            writeln!(out, "--- !{kind:?}\nPass: {pass}\nName: {name}\nFunction: '[module]'\n{args}\n...")
+        })
     })
+}
+
+/// A remark on no one function.
+struct OnModule {
+    kind: Kind,
+    pass: &'static str,
+    name: String,
+    message: String,
+}
+
+/// The notes, and the counts of the passes that work on the whole module, which have made no other remarks.
+fn on_module(outcome: &Outcome) -> impl Iterator<Item = OnModule> {
+    let counts = outcome.statistics.iter().filter(|count| outcome.remarks.iter().all(|it| it.pass != count.0.pass));
+    let counts = counts.map(|&(statistic, times)| {
+        let counted = RemarkKind::Counted(statistic, times as u32);
+        OnModule { kind: Kind::Passed, pass: statistic.pass, name: counted.name(), message: counted.to_string() }
+    });
+    let note =
+        |it: &Note| OnModule { kind: Kind::Analysis, pass: it.pass, name: "Note".into(), message: it.message.clone() };
+    counts.chain(outcome.notes.iter().map(note))
 }
 
 /// The three kinds that LLVM's flags and YAML tell apart.
@@ -40,6 +60,14 @@ enum Kind {
 }
 
 impl Kind {
+    fn pattern(self, flags: &Flags) -> Option<&Regex> {
+        match self {
+            Self::Passed => flags.pass_remarks.as_ref(),
+            Self::Missed => flags.pass_remarks_missed.as_ref(),
+            Self::Analysis => flags.pass_remarks_analysis.as_ref(),
+        }
+    }
+
     fn of(remark: &Remark) -> Self {
         match remark.kind {
             RemarkKind::Passed(_) | RemarkKind::Counted(..) => Self::Passed,
@@ -69,15 +97,7 @@ fn culprit(remark: &Remark) -> Option<memopt_ir::Inst> {
 }
 
 /// The remarks that `-pass-remarks` and its two siblings ask for, one a line.
-fn lines(flags: &Flags, sources: &Sources, remarks: &[Remark]) -> String {
-    let is_wanted = |remark: &Remark| {
-        let pattern = match Kind::of(remark) {
-            Kind::Passed => &flags.pass_remarks,
-            Kind::Missed => &flags.pass_remarks_missed,
-            Kind::Analysis => &flags.pass_remarks_analysis,
-        };
-        pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
-    };
+fn lines(sources: &Sources, remarks: &[Remark], is_wanted: impl Fn(&Remark) -> bool + Sync) -> String {
     render(sources, remarks, is_wanted, |speaker, remark, text| {
         let place = remark.inst.and_then(|inst| speaker.source_place(inst));
         let place = place.map_or_else(|| "<unknown>:0:0".into(), |place| place.to_string());

@@ -1,7 +1,7 @@
 //! Why a load, a store or a memset stays.
 
-use memopt_ir::{Inst, Load, Op};
-use memopt_memssa::{AccessKind, AddressKey, Alias, Clobber, Exit, Location, View};
+use memopt_ir::{Inst, Load, ModRef, Op, Value};
+use memopt_memssa::{AccessKind, AddressKey, Alias, ByteSet, Clobber, Exit, Location, Size, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -118,7 +118,7 @@ impl Explainer<'_> {
     fn written_by(&self, def: Inst, load: Load, location: &Location) -> Option<Verdict> {
         let view = &self.view;
         Some(match view.func.op(def) {
-            _ if !self.is_aimed_at(def, location) => return None,
+            _ if !self.is_aimed_at(def, ModRef::MOD, location) => return None,
             _ if self.is_volatile_or_atomic(def) => {
                 self.blame(Cause::Synchronized, def, "it reads what this volatile or atomic access wrote", &[])
             }
@@ -136,19 +136,31 @@ impl Explainer<'_> {
         })
     }
 
-    /// Whether `access` is certain to overlap `location`, or is a call that is handed the local object that holds it.
-    pub(super) fn is_aimed_at(&self, access: Inst, location: &Location) -> bool {
+    /// Whether `access` is meant to do `wanted` to `location`: it is certain to overlap it, or is a call that is handed
+    /// the local object that holds it, or whose callee names these bytes of an argument.
+    pub(super) fn is_aimed_at(&self, access: Inst, wanted: ModRef, location: &Location) -> bool {
         let view = &self.view;
-        let is_plain_call = view.func.as_call(view.ctx, access).is_some_and(|call| call.intrinsic.is_none());
+        let call = view.func.as_call(view.ctx, access).filter(|call| call.intrinsic.is_none());
+        let overlaps = |named: &Location| matches!(view.alias(named, location), Alias::Must | Alias::Partial(_));
         let mut is_aimed = location.address.base == access.into();
-        view.for_each_location(access, |named, _| {
-            is_aimed |= named.address.base == location.address.base
-                && match is_plain_call {
-                    true => named.address.kind.is_local(),
-                    false => matches!(view.alias(&named, location), Alias::Must | Alias::Partial(_)),
-                };
+        view.for_each_location(access, |named, effects| {
+            is_aimed |= effects.intersects(wanted)
+                && named.address.base == location.address.base
+                && if call.is_some() { named.address.kind.is_local() } else { overlaps(&named) };
         });
-        is_aimed
+        let Some((callee, args)) = call.and_then(|call| Some((call.target?, call.args))) else { return is_aimed };
+        let names_bytes = |(position, &arg): (usize, &Value)| {
+            let summary = view.effects().facts.argument_summary(callee, position);
+            let bytes = summary.and_then(|it| if wanted.may_write() { it.writes.as_ref() } else { it.reads.as_ref() });
+            view.ctx.is_pointer(view.func.type_of(view.ctx, arg))
+                && bytes.into_iter().flat_map(ByteSet::ranges).any(|range| {
+                    overlaps(&Location::new(
+                        view.address(arg).plus(range.start),
+                        Size::Exact(range.end.abs_diff(range.start)),
+                    ))
+                })
+        };
+        is_aimed || args.iter().enumerate().any(names_bytes)
     }
 
     /// The verdict on a load whose value `source` had, or else that the previous iteration had.
@@ -264,7 +276,7 @@ impl Explainer<'_> {
         let is_same_address =
             |reader| Neighbors::rank(&view, inst) < Neighbors::rank(&view, reader) || !varies(&view, inst, &location);
         match reason {
-            Missed::ReadBy(reader) if is_same_address(reader) && self.is_aimed_at(reader, &location) => {
+            Missed::ReadBy(reader) if is_same_address(reader) && self.is_aimed_at(reader, ModRef::REF, &location) => {
                 self.blame(Cause::Read, reader, "its bytes are read here", &[])
             }
             _ if !view.is_dead_after(Exit::Return, &location) => {
@@ -320,7 +332,7 @@ impl Explainer<'_> {
                 _ => None,
             };
         };
-        if self.is_aimed_at(culprit, location) && view.mod_ref(culprit, location).may_read() {
+        if self.is_aimed_at(culprit, ModRef::REF, location) {
             return Some(self.blame(Cause::Read, culprit, "its bytes are read here", &[]));
         }
         let mut verdict = self.obstacle(inst, location, stretch, &found);

@@ -1,7 +1,7 @@
 //! Remedies. One is offered only if it clears every obstacle between an access and what would replace it.
 
-use memopt_ir::{AttrKind, Inst, MemoryKind, Op, Type, Value};
-use memopt_memssa::{BaseKind, Location};
+use memopt_ir::{AttrKind, Inst, MemoryKind, ModRef, Op, Type, Value};
+use memopt_memssa::{Alias, BaseKind, Location};
 
 use super::between::{Found, Stretch};
 use super::{Explainer, Hint, Sentence};
@@ -17,7 +17,8 @@ impl Explainer<'_> {
     ) -> Vec<(Hint, Sentence)> {
         let (func, mut hints) = (self.view.func, Vec::new());
         let is_load = matches!(func.op(access), Op::Load(_));
-        if found.accesses.iter().any(|&obstacle| self.is_aimed_at(obstacle, location)) {
+        let conflict = if is_load { ModRef::MOD } else { ModRef::REF };
+        if found.accesses.iter().any(|&obstacle| self.is_aimed_at(obstacle, conflict, location)) {
             return hints;
         }
         // A promise about aliasing does not let an access that may be skipped leave its loop.
@@ -77,11 +78,10 @@ impl Explainer<'_> {
                 return None;
             }
             let elsewhere = view.for_each_location(obstacle, |named, effects| {
-                let clashes =
-                    (effects.may_write() || !is_load) && view.alias(&named, location) != memopt_memssa::Alias::No;
+                let clashes = (effects.may_write() || !is_load) && view.alias(&named, location) != Alias::No;
                 others.extend(clashes.then_some(named));
             });
-            reaches_elsewhere |= elsewhere != memopt_ir::ModRef::NONE;
+            reaches_elsewhere |= elsewhere != ModRef::NONE;
         }
         let own = location.address.base;
         if others.iter().any(|other| other.address.base == own) {
@@ -111,7 +111,7 @@ impl Explainer<'_> {
             && behavior.memory.on(MemoryKind::Other).may_read();
         let takes_pointer = |&arg: &Value| view.ctx.is_pointer(view.func.type_of(view.ctx, arg));
         let takes_pointers = view.func.as_call(view.ctx, first)?.args.iter().any(takes_pointer);
-        let is_untouched = |&obstacle: &Inst| view.mod_ref(obstacle, location) == memopt_ir::ModRef::NONE;
+        let is_untouched = |&obstacle: &Inst| view.mod_ref(obstacle, location) == ModRef::NONE;
         let (hint, text) = match is_load {
             true if may_be_pure => (Hint::Pure, "if {} writes no memory, declare it `__attribute__((pure))`"),
             false if obstacles.iter().all(is_untouched) => {

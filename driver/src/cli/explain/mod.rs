@@ -97,7 +97,9 @@ pub(super) fn run(flags: &Flags, sources: &Sources, run: &Run) -> Result<(), Fai
     let remarks = &run.outcome.remarks;
     let functions = memopt_passes::explain(run.module, run.outcome, |func| is_wanted(func.global()), present);
     let wipes = remarks.iter().filter(|it| matches!(it.kind, RemarkKind::WipeRemoved) && is_wanted(it.function));
-    let wipes = wipes.filter_map(|remark| Some((remark.function, remark.inst?))).collect();
+    // A pass may have cut one memset into several.
+    let mut wipes: Vec<_> = wipes.filter_map(|remark| Some((remark.function, remark.inst?))).collect();
+    wipes.dedup_by_key(|&mut (function, inst)| sources.of(function).place(inst));
     let explanation = Explanation { sources, functions, wipes, notes: &run.outcome.notes };
 
     if let Some(path) = &flags.explain_json {

@@ -77,15 +77,18 @@ function showTotals() {
       entries.length ? make("table", { className: "causes" }, head, ...entries.map(causeRow)) : null,
     ];
   };
-  const warning = (it) => make("div", { className: "warning" }, sentence(it.message, it.at), it.hint && sentence(it.hint));
+  const warning = (it) =>
+    make("div", { className: "warning" }, it.function && make("code", {}, it.function),
+      sentence(it.message, it.at), it.hint && sentence(it.hint));
   byId("main").replaceChildren(
     make("div", { className: "totals" },
       make("div", { className: "faint" }, "Loads, stores, copies and stack slots. Click a pass or cause to list its functions."),
-      ...data.warnings.map(warning),
       make("h2", {}, `${grouped(sum(passes.map((entry) => entry[1])))} removed or replaced`),
       make("table", { id: "passes" }, ...passes.map(passRow)),
       ...causeTable("stay, and might be avoided", true),
-      ...causeTable("stay, as work that the program asks for", false)));
+      ...causeTable("stay, as work that the program asks for", false),
+      data.warnings.length ? make("h2", {}, "Warnings") : null,
+      ...data.warnings.map(warning)));
 }
 
 async function unpack(packed) {
@@ -199,10 +202,9 @@ class Listing {
 
   /** The accesses that link a finding to its culprit, earliest first; without a culprit, to the state that it follows. */
   chain({ id, culprit, kind }) {
-    const ways = culprit === null ? [] : [this.path(id, culprit), this.path(culprit, id)];
-    const [forLoad, forStore] = ways;
+    const [back, forth] = culprit === null ? [] : [this.path(id, culprit), this.path(culprit, id)];
     const follows = this.lines.get(id).memory?.[1] ?? [];
-    return (kind === "load" ? forLoad : (forStore ?? forLoad)) ?? [...new Set([...follows, id, culprit ?? id])];
+    return (kind === "load" ? back : (forth ?? back)) ?? [...new Set([...follows, id, culprit ?? id])];
   }
 
   explain(finding) {
