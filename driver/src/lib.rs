@@ -1,6 +1,7 @@
 //! A MemorySSA-driven optimizer for LLVM 22 IR.
 
 pub mod cli;
+mod error;
 pub mod tac;
 
 pub use memopt_ir as ir;
@@ -10,6 +11,18 @@ pub use memopt_ir::{Module, on_this_thread};
 pub use memopt_memssa as memssa;
 pub use memopt_passes as passes;
 pub use memopt_passes::Pipeline;
+
+pub use self::error::Error;
+
+/// Reads and verifies LLVM 22 text. [`ir::text`] has options, and the places of instructions in the text.
+pub fn parse(source: impl AsRef<[u8]>) -> Result<Module, ParseError> {
+    ir::text::parse(source.as_ref(), &Default::default())
+}
+
+/// Runs a pipeline such as `default<O2>` or `sroa,gvn,dse`.
+pub fn optimize(module: &mut Module, pipeline: &str) -> Result<passes::Outcome, Error> {
+    Ok(passes::run(module, &pipeline.parse()?, &Default::default(), None)?)
+}
 
 /// The text of `module`, as LLVM prints it.
 pub fn print(module: &Module) -> String {
