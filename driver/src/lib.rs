@@ -1,7 +1,19 @@
-//! A MemorySSA-driven optimizer for LLVM 22 IR.
+//! A MemorySSA-driven optimizer for LLVM 22 IR, as a library. It does not link LLVM.
+//!
+//! [`parse`] a module or [define](Module::define) its functions with a [`Builder`], [`optimize`] it, and then walk it or
+//! [`print()`] it. An [`Optimizer`] adds options, and the host's own passes and analyses. The guide is
+//! `docs/embedding.md`.
+//!
+//! ```
+//! let mut module = memopt::parse("define i8 @f(ptr %p) { store i8 7, ptr %p  %v = load i8, ptr %p  ret i8 %v }")?;
+//! memopt::optimize(&mut module, "default<O2>")?;
+//! assert!(memopt::print(&module).contains("ret i8 7"));
+//! # Ok::<(), memopt::Error>(())
+//! ```
 
 pub mod cli;
 mod error;
+mod optimizer;
 pub mod tac;
 
 pub use memopt_ir as ir;
@@ -9,10 +21,16 @@ pub use memopt_ir::build::{BuildError, Builder};
 pub use memopt_ir::text::Error as ParseError;
 pub use memopt_ir::{Module, on_this_thread};
 pub use memopt_memssa as memssa;
+pub use memopt_memssa::HostAliasAnalysis;
 pub use memopt_passes as passes;
-pub use memopt_passes::Pipeline;
+pub use memopt_passes::{HostPass, Outcome, Pass, Pipeline};
 
 pub use self::error::Error;
+pub use self::optimizer::Optimizer;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Guide;
 
 /// Reads and verifies LLVM 22 text. [`ir::text`] has options, and the places of instructions in the text.
 pub fn parse(source: impl AsRef<[u8]>) -> Result<Module, ParseError> {
@@ -20,11 +38,11 @@ pub fn parse(source: impl AsRef<[u8]>) -> Result<Module, ParseError> {
 }
 
 /// Runs a pipeline such as `default<O2>` or `sroa,gvn,dse`.
-pub fn optimize(module: &mut Module, pipeline: &str) -> Result<passes::Outcome, Error> {
-    Ok(passes::run(module, &pipeline.parse()?, &Default::default(), None)?)
+pub fn optimize(module: &mut Module, pipeline: &str) -> Result<Outcome, Error> {
+    Optimizer::new().run(module, &pipeline.parse()?)
 }
 
-/// The text of `module`, as LLVM prints it.
+/// The text of `module`, as LLVM prints it. [`ir::text::print_module`] writes it out without holding it all.
 pub fn print(module: &Module) -> String {
     let mut text = Vec::new();
     ir::text::print_module(module, &mut text).expect("writing to memory does not fail");

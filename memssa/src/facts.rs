@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{Global, Module};
 
 use crate::effects::library::{self, LibraryFunction};
-use crate::{ByteSet, PointsTo, Solver};
+use crate::{ByteSet, HostAliasAnalysis, PointsTo, Solver};
 
 /// One link of the alias chain.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -52,6 +52,8 @@ impl AliasAnalysis {
 pub struct AnalysisOptions {
     /// The alias analyses to ask, in order.
     pub alias_chain: Vec<AliasAnalysis>,
+    /// The host's own, which are asked after those.
+    pub host_chain: Vec<HostAliasAnalysis>,
     /// How many accesses that might touch a location one walk may examine: `-memssa-check-limit`.
     pub walk_budget: u32,
     /// How many steps a points-to solver may take for each constraint and node: `-points-to-budget`.
@@ -60,7 +62,12 @@ pub struct AnalysisOptions {
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
-        Self { alias_chain: AliasAnalysis::DEFAULT.into(), walk_budget: 100, points_to_budget: 50 }
+        Self {
+            alias_chain: AliasAnalysis::DEFAULT.into(),
+            host_chain: Vec::new(),
+            walk_budget: 100,
+            points_to_budget: 50,
+        }
     }
 }
 

@@ -34,6 +34,7 @@ mod walker;
 
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms, constant_gep_offset};
 pub use alias::Alias;
+pub use alias::host::HostAliasAnalysis;
 pub use byte_set::ByteSet;
 pub use call_graph::{CallGraph, has_exact_body};
 pub use captures::{Escape, Exit};

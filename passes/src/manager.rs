@@ -6,15 +6,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
+use memopt_ir::debug_info::settle_records;
 use memopt_ir::{AttrKind, Context, Function, Module};
 use memopt_memssa::{AnalysisOptions, ModuleFacts};
 use rayon::prelude::*;
 
+use crate::host::HostAction;
 use crate::pipeline::Step;
 use crate::registry::Action;
 use crate::report::add_count;
 use crate::unit::Analyses;
-use crate::{Graph, ModuleUnit, Note, Pipeline, Progress, Remark, Report, Statistic, Unit};
+use crate::{Graph, HostPass, ModuleUnit, Note, PassInfo, Pipeline, Progress, Remark, Report, Statistic, Unit};
 
 /// How to run a pipeline.
 #[derive(Clone, Debug, Default)]
@@ -101,7 +103,7 @@ impl Outcome {
     }
 }
 
-/// A fault of the optimizer itself: a pass panicked, or left invalid IR or MemorySSA. The module is not to be used.
+/// A pass failed, panicked, or left invalid IR or MemorySSA. The module is not to be used.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RunError {
@@ -111,17 +113,29 @@ pub struct RunError {
     pub function: String,
     /// What went wrong.
     pub message: String,
+    /// Whether the pass is a [`HostPass`]. Otherwise this is a bug of ours.
+    pub is_hosts: bool,
 }
 
 impl RunError {
-    fn new(ctx: &Context, func: &Function, pass: &'static str, message: String) -> Self {
-        Self { pass, function: String::from_utf8_lossy(ctx.symbol(ctx.global(func.global()).name)).into(), message }
+    fn new(step: &Step, message: String) -> Self {
+        Self { pass: step.name(), function: String::new(), message, is_hosts: step.is_hosts() }
+    }
+
+    fn in_function(ctx: &Context, func: &Function, step: &Step, message: String) -> Self {
+        Self { function: ctx.global_name(func.global()).into(), ..Self::new(step, message) }
     }
 }
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "internal error in pass '{}' on function '{}': {}", self.pass, self.function, self.message)
+        let Self { pass, function, message, is_hosts } = self;
+        let place = if function.is_empty() { String::new() } else { format!(" on function '{function}'") };
+        if *is_hosts {
+            write!(f, "pass '{pass}' failed{place}: {message}")
+        } else {
+            write!(f, "internal error in pass '{pass}'{place}: {message}")
+        }
     }
 }
 
@@ -136,52 +150,79 @@ pub fn run(
 ) -> Result<Outcome, RunError> {
     let mut outcome = Outcome::default();
     let mut facts = ModuleFacts::new(module, options.analysis.clone());
-    let is_function_pass = |step: &Step| matches!(step.pass.action, Action::Function(_));
-    for stage in pipeline.steps.chunk_by(|a, b| is_function_pass(a) && is_function_pass(b)) {
-        let (pass, start) = (stage[0].pass, Instant::now());
-        if matches!(pass.action, Action::Function(_) | Action::Print(_)) {
-            crate::require::named_in_chain(&mut ModuleUnit { module, facts: &mut facts, outcome: &mut outcome });
-        }
-        match pass.action {
-            Action::Module(run_pass) => {
-                if observer.as_deref_mut().is_none_or(|observer| observer.before_module_pass(module, pass.name)) {
-                    run_pass(&mut ModuleUnit { module, facts: &mut facts, outcome: &mut outcome });
-                    observer.iter_mut().for_each(|observer| observer.after_module_pass(module, pass.name));
-                }
-                if options.verify_each {
-                    let fail = |fault: memopt_ir::verify::VerifyError| RunError {
-                        pass: pass.name,
-                        function: String::new(),
-                        message: fault.message,
-                    };
-                    memopt_ir::verify::verify_module(module).map_err(fail)?;
-                }
-            }
-            Action::Function(_) => {
-                options.progress.iter().for_each(|it| {
-                    it.start(module.functions.iter().filter(|func| is_optimized(&module.ctx, func)).count())
-                });
-                let jobs = match observer.as_deref_mut() {
-                    Some(observer) => run_observed(module, &facts, stage, options, observer)?,
-                    None => run_in_parallel(module, &facts, stage, options)?,
-                };
-                jobs.into_iter().for_each(|job| outcome.absorb(job));
-                continue;
-            }
-            Action::Print(print) => print(module, &facts, options, &mut outcome),
-            Action::Verify => {
-                for func in &module.functions {
-                    verify(&module.ctx, func)
-                        .map_err(|message| RunError::new(&module.ctx, func, pass.name, message))?;
-                }
+    // A host's pass ends its stage, since it may make the facts untrue.
+    for stage in pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()) {
+        let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome };
+        if stage[0].is_function_pass() {
+            crate::require::named_in_chain(&mut unit);
+            options.progress.iter().for_each(|it| {
+                it.start(module.functions.iter().filter(|func| is_optimized(&module.ctx, func)).count())
+            });
+            let jobs = match observer.as_deref_mut() {
+                Some(observer) => run_observed(module, &facts, stage, options, observer)?,
+                None => run_in_parallel(module, &facts, stage, options)?,
+            };
+            jobs.into_iter().for_each(|job| outcome.absorb(job));
+        } else {
+            let start = Instant::now();
+            run_on_module(&mut unit, &stage[0], options, &mut observer)?;
+            if options.time_passes {
+                outcome.add_time(stage[0].name(), start.elapsed());
             }
         }
-        if options.time_passes {
-            outcome.add_time(pass.name, start.elapsed());
+        if stage.iter().any(Step::is_hosts) {
+            facts = ModuleFacts::new(module, options.analysis.clone());
         }
     }
     outcome.facts = options.remarks.then_some(facts);
     Ok(outcome)
+}
+
+fn run_on_module(
+    unit: &mut ModuleUnit,
+    step: &Step,
+    options: &RunOptions,
+    observer: &mut Option<&mut dyn Observer>,
+) -> Result<(), RunError> {
+    match step {
+        Step::Ours(PassInfo { action: Action::Print(print), .. }, _) => {
+            crate::require::named_in_chain(unit);
+            print(unit.module, unit.facts, options, unit.outcome);
+            return Ok(());
+        }
+        Step::Ours(PassInfo { action: Action::Verify, .. }, _) => {
+            let Module { ctx, functions, .. } = &*unit.module;
+            let check = |func| verify(ctx, func).map_err(|message| RunError::in_function(ctx, func, step, message));
+            return functions.iter().try_for_each(check);
+        }
+        _ if observer.as_mut().is_some_and(|observer| !observer.before_module_pass(unit.module, step.name())) => {
+            return Ok(());
+        }
+        _ => {}
+    }
+    let result = catch_panic(|| {
+        match step {
+            Step::Ours(PassInfo { action: Action::Module(run_pass), .. }, _) => run_pass(unit),
+            Step::Host(HostPass { action: HostAction::Module(run_pass), .. }) => {
+                run_pass(unit).map_err(|error| error.to_string())?;
+                unit.module.functions.iter_mut().for_each(|func| settle_records(&unit.module.ctx, func));
+            }
+            _ => unreachable!("function passes run in stages"),
+        }
+        observer.iter_mut().for_each(|observer| observer.after_module_pass(unit.module, step.name()));
+        if options.verify_each || step.is_hosts() {
+            memopt_ir::verify::verify_module(unit.module).map_err(|fault| fault.message)?;
+        }
+        Ok(())
+    });
+    result.map_err(|message| RunError::new(step, message))
+}
+
+fn catch_panic(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(text.unwrap_or("the pass panicked").to_owned())
+    })
 }
 
 fn verify(ctx: &Context, func: &Function) -> Result<(), String> {
@@ -211,7 +252,12 @@ fn run_in_parallel(
         options.progress.iter().for_each(|progress| progress.advance());
         (place, result.map(|()| job))
     };
-    let mut results: Vec<_> = queue.into_iter().par_bridge().map_init(Bump::new, run_one).collect();
+    let mut results: Vec<_> = if memopt_ir::may_use_threads() {
+        queue.into_iter().par_bridge().map_init(Bump::new, run_one).collect()
+    } else {
+        let mut scratch = Bump::new();
+        queue.into_iter().map(|job| run_one(&mut scratch, job)).collect()
+    };
     results.sort_by_key(|&(place, _)| place);
     results.into_iter().map(|(_, result)| result).collect()
 }
@@ -231,10 +277,10 @@ fn run_observed(
         scratch.reset();
         let (mut job, mut analyses) = (Job::new(&module.functions[place], options), Analyses::default());
         for step in stage {
-            if observer.before_pass(module, &module.functions[place], step.pass.name) {
+            if observer.before_pass(module, &module.functions[place], step.name()) {
                 let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch };
                 job.run(shared, &mut module.functions[place], &mut analyses, step)?;
-                observer.after_pass(module, &module.functions[place], step.pass.name);
+                observer.after_pass(module, &module.functions[place], step.name());
             }
         }
         options.progress.iter().for_each(|progress| progress.advance());
@@ -270,24 +316,25 @@ impl Job {
         step: &Step,
     ) -> Result<(), RunError> {
         let Shared { ctx, facts, options, scratch } = shared;
-        let Action::Function(run_pass) = step.pass.action else { unreachable!("a stage holds only function passes") };
-        let pass = step.pass.name;
+        let (pass, settings) = (step.name(), step.settings());
         self.report.start(pass);
-        let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings: &step.settings };
-        let checked = catch_unwind(AssertUnwindSafe(|| {
+        let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings };
+        let result = catch_panic(|| {
             let start = options.time_passes.then(Instant::now);
-            run_pass(&mut unit);
-            memopt_ir::debug_info::settle_records(ctx, unit.func);
+            match step {
+                Step::Ours(PassInfo { action: Action::Function(run_pass), .. }, _) => run_pass(&mut unit),
+                Step::Host(HostPass { action: HostAction::Function(run_pass), .. }) => {
+                    run_pass(&mut unit).map_err(|error| error.to_string())?;
+                }
+                _ => unreachable!("a stage holds only function passes"),
+            }
+            settle_records(ctx, unit.func);
             self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
-            if options.verify_each {
+            if options.verify_each || step.is_hosts() {
                 verify(ctx, unit.func)?;
             }
             if options.verify_memory_ssa { unit.check_memory() } else { Ok(()) }
-        }));
-        let result = checked.unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(text.unwrap_or("the pass panicked").to_owned())
         });
-        result.map_err(|message| RunError::new(ctx, func, pass, message))
+        result.map_err(|message| RunError::in_function(ctx, func, step, message))
     }
 }

@@ -6,10 +6,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use memopt_memssa::AliasAnalysis;
+use memopt_memssa::{AliasAnalysis, AnalysisOptions, HostAliasAnalysis};
 
+use crate::host::HostAction;
 use crate::registry::Action;
-use crate::{PassInfo, Switch, all_passes};
+use crate::{HostPass, PassInfo, Switch, all_passes};
 
 const ADAPTORS: [&str; 5] = ["module", "cgscc", "function", "loop", "loop-mssa"];
 
@@ -44,9 +45,33 @@ const LEVELS: [(&str, &str); 6] = [
 
 /// One pass with its parameters.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
-    pub(crate) pass: &'static PassInfo,
-    pub(crate) settings: Vec<(&'static Switch, bool)>,
+pub(crate) enum Step {
+    Ours(&'static PassInfo, Vec<(&'static Switch, bool)>),
+    Host(HostPass),
+}
+
+impl Step {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Ours(pass, _) => pass.name,
+            Self::Host(pass) => pass.name(),
+        }
+    }
+
+    pub(crate) fn settings(&self) -> &[(&'static Switch, bool)] {
+        if let Self::Ours(_, settings) = self { settings } else { &[] }
+    }
+
+    pub(crate) fn is_hosts(&self) -> bool {
+        matches!(self, Self::Host(_))
+    }
+
+    pub(crate) fn is_function_pass(&self) -> bool {
+        match self {
+            Self::Ours(pass, _) => matches!(pass.action, Action::Function(_)),
+            Self::Host(pass) => matches!(pass.action, HostAction::Function(_)),
+        }
+    }
 }
 
 /// The passes to run, in order. Parse one from text with [`str::parse`]; it prints as text that parses to itself.
@@ -79,6 +104,13 @@ impl FromStr for Pipeline {
     type Err = PipelineError;
 
     fn from_str(text: &str) -> Result<Self, PipelineError> {
+        Self::parse_with(text, &[])
+    }
+}
+
+impl Pipeline {
+    /// Reads text that may also name the passes of `host`, which hide any of ours with the same names.
+    pub fn parse_with(text: &str, host: &[HostPass]) -> Result<Self, PipelineError> {
         let malformed = |problem: &str| PipelineError(format!("invalid pipeline '{text}': {problem}"));
         let mut pipeline = Self::default();
         let (mut depth, mut follows_group) = (0usize, false);
@@ -101,7 +133,7 @@ impl FromStr for Pipeline {
                     }
                     depth += 1;
                 }
-                _ => pipeline.push(word)?,
+                _ => pipeline.push(word, host)?,
             }
             follows_group = delimiter == Some(b')');
             if follows_group {
@@ -110,10 +142,12 @@ impl FromStr for Pipeline {
         }
         if depth == 0 { Ok(pipeline) } else { Err(malformed("missing ')'")) }
     }
-}
 
-impl Pipeline {
-    fn push(&mut self, word: &str) -> Result<(), PipelineError> {
+    fn push(&mut self, word: &str, host: &[HostPass]) -> Result<(), PipelineError> {
+        if let Some(pass) = host.iter().find(|pass| pass.name() == word) {
+            self.steps.push(Step::Host(pass.clone()));
+            return Ok(());
+        }
         let find = |name: &str| all_passes().iter().copied().find(|pass| pass.name == name);
         let (name, parameters) = match word.strip_suffix('>').and_then(|word| word.split_once('<')) {
             Some(split) if find(word).is_none() && split.0 != "print" => split,
@@ -127,11 +161,14 @@ impl Pipeline {
             }
             "require" | "invalidate" if ANALYSES.contains(&parameters) => {}
             "require" | "invalidate" => return Err(PipelineError::unknown("analysis", parameters, ANALYSES)),
-            "verify" if ANALYSES.contains(&parameters) => self.push("verify")?,
+            _ if host.iter().any(|pass| pass.name() == name) => {
+                return Err(PipelineError(format!("the pass '{name}' takes no parameters")));
+            }
+            "verify" if ANALYSES.contains(&parameters) => self.push("verify", &[])?,
             _ => {
-                let unknown = || PipelineError::unknown("pass name", name, all_passes().iter().map(|pass| pass.name));
-                let pass = find(name).ok_or_else(unknown)?;
-                self.steps.push(Step { pass, settings: parse_parameters(pass, parameters)? });
+                let known = all_passes().iter().map(|pass| pass.name).chain(host.iter().map(HostPass::name));
+                let pass = find(name).ok_or_else(|| PipelineError::unknown("pass name", name, known))?;
+                self.steps.push(Step::Ours(pass, parse_parameters(pass, parameters)?));
             }
         }
         Ok(())
@@ -154,42 +191,42 @@ fn parse_parameters(pass: &PassInfo, text: &str) -> Result<Vec<(&'static Switch,
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.pass.name)?;
+        f.write_str(self.name())?;
         let spell = |&(switch, is_on): &(&Switch, bool)| format!("{}{}", if is_on { "" } else { "no-" }, switch.name);
-        let settings: Vec<String> = self.settings.iter().map(spell).collect();
+        let settings: Vec<String> = self.settings().iter().map(spell).collect();
         if settings.is_empty() { Ok(()) } else { write!(f, "<{}>", settings.join(";")) }
     }
 }
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_function_pass = |step: &Step| matches!(step.pass.action, Action::Function(_));
         let spell = |stage: &[Step]| {
             let steps = stage.iter().map(Step::to_string).collect::<Vec<_>>().join(",");
-            if is_function_pass(&stage[0]) { format!("function({steps})") } else { steps }
+            if stage[0].is_function_pass() { format!("function({steps})") } else { steps }
         };
         let stages: Vec<String> =
-            self.steps.chunk_by(|a, b| is_function_pass(a) == is_function_pass(b)).map(spell).collect();
+            self.steps.chunk_by(|a, b| a.is_function_pass() == b.is_function_pass()).map(spell).collect();
         f.write_str(&stages.join(","))
     }
 }
 
-/// Reads the value of `-aa-pipeline`: names separated by commas, or `default`. An empty chain knows nothing.
-pub fn parse_alias_chain(text: &str) -> Result<Vec<AliasAnalysis>, PipelineError> {
+/// Sets the chain from the value of `-aa-pipeline`: names separated by commas, or `default`, which includes the host's
+/// analyses that `options` has. An empty chain knows nothing.
+pub fn set_alias_chain(options: &mut AnalysisOptions, text: &str) -> Result<(), PipelineError> {
+    let names: Vec<&str> = text.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    let hosts = || options.host_chain.iter().map(HostAliasAnalysis::name);
     let mut chain = Vec::new();
-    for name in text.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        let known = AliasAnalysis::NAMED;
-        match known.iter().find(|analysis| analysis.name() == name) {
+    for &name in names.iter().filter(|&&name| hosts().all(|host| host != name)) {
+        match AliasAnalysis::NAMED.iter().find(|analysis| analysis.name() == name) {
             Some(&analysis) => chain.push(analysis),
             None if name == "default" => chain.extend(AliasAnalysis::DEFAULT),
             None => {
-                return Err(PipelineError::unknown(
-                    "alias analysis name",
-                    name,
-                    known.iter().map(|analysis| analysis.name()),
-                ));
+                let known = AliasAnalysis::NAMED.iter().map(|analysis| analysis.name()).chain(hosts());
+                return Err(PipelineError::unknown("alias analysis name", name, known));
             }
         }
     }
-    Ok(chain)
+    options.alias_chain = chain;
+    options.host_chain.retain(|link| names.contains(&"default") || names.contains(&link.name()));
+    Ok(())
 }

@@ -7,6 +7,7 @@ use memopt_ir::cfg::Flow;
 use memopt_ir::{Context, Function};
 use memopt_memssa::{Editor, Effects, Memory, ModuleFacts, View};
 
+use crate::registry::Action;
 use crate::{Report, Switch};
 
 /// What is cached for one function from one pass to the next.
@@ -53,6 +54,13 @@ impl Unit<'_> {
         let memory = memory
             .get_or_insert_with(|| Memory::new(Effects { ctx: self.ctx, func: self.func, facts: self.facts }, flow));
         (Editor::new(self.ctx, self.facts, self.func, flow, memory), self.report)
+    }
+
+    /// Drops unreachable blocks, and tidies decided branches, needless jumps and empty blocks, as `simplifycfg` does.
+    pub fn tidy_flow(&mut self) {
+        if let Action::Function(run) = crate::simplifycfg::PASS.action {
+            run(self);
+        }
     }
 
     /// The effects model.

@@ -19,13 +19,14 @@ use std::sync::OnceLock;
 
 use memopt_ir::text::{self, ParseOptions, SourceSpans};
 use memopt_ir::{DataLayout, Module};
-use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, parse_alias_chain};
+use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, set_alias_chain};
 
 use self::flags::Flags;
 use self::observer::Tracer;
 use self::places::{Input, Sources};
 use self::progress::Meter;
 use self::report::{Stopwatch, say};
+use crate::Optimizer;
 
 /// The exit status for a fault of ours: `EX_SOFTWARE`. Anything that the user can mend gives 1.
 const INTERNAL_ERROR: u8 = 70;
@@ -49,6 +50,11 @@ fn error(message: impl std::fmt::Display) -> Failure {
 /// This is meant to be all that a process does: it replaces the panic hook, and leaves the module to the operating
 /// system instead of freeing it.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    main_with(&Optimizer::new(), args)
+}
+
+/// Like [`main`], with the passes, alias analyses, runtime functions and budgets of `optimizer`.
+pub fn main_with(optimizer: &Optimizer, args: impl IntoIterator<Item = OsString>) -> ExitCode {
     static PANIC_PLACE: OnceLock<String> = OnceLock::new();
     let stopwatch = Stopwatch::start();
     let args: Vec<OsString> = args.into_iter().collect();
@@ -67,10 +73,11 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
             usual_hook(info);
         }
     }));
-    let result = panic::catch_unwind(AssertUnwindSafe(|| run(&flags, stopwatch))).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::Internal(format!("internal error: {}", text.unwrap_or("a panic"))))
-    });
+    let result =
+        panic::catch_unwind(AssertUnwindSafe(|| run(&flags, optimizer.clone(), stopwatch))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Failure::Internal(format!("internal error: {}", text.unwrap_or("a panic"))))
+        });
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::User(message)) => {
@@ -99,22 +106,23 @@ fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
     )
 }
 
-fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
+fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
     let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
-    let pipeline: Pipeline =
-        flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str).parse().map_err(error)?;
-    let mut options = run_options(flags)?;
+    let pipeline =
+        optimizer.pipeline(flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str)).map_err(error)?;
+    optimizer.options = run_options(flags, &optimizer)?;
     if flags.dot_cfg_mssa.is_some() && !pipeline.to_string().contains("print<memoryssa>") {
         return Err(error("-dot-cfg-mssa needs the pass print<memoryssa>"));
     }
     if flags.print_passes || flags.print_pipeline_passes {
-        let text = if flags.print_passes { report::pass_list() } else { format!("{pipeline}\n") };
+        let hosts: String = optimizer.passes.iter().map(|pass| format!("Added pass: {}\n", pass.name())).collect();
+        let text = if flags.print_passes { report::pass_list() + &hosts } else { format!("{pipeline}\n") };
         return write(Path::new("-"), |out| out.write_all(text.as_bytes()));
     }
     // The line would get in the way of someone who is typing the input.
     let is_typed = flags.input == Path::new("-") && io::stdin().is_terminal();
     let meter = if is_typed { Meter::default() } else { Meter::start() };
-    options.progress = meter.passes.clone();
+    optimizer.options.progress = meter.passes.clone();
     meter.enter("reading");
     let (name, source) = read(&flags.input)?;
     stopwatch.lap("reading");
@@ -130,13 +138,12 @@ fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
         let selected = explain::select(flags, &module)?;
         let mut tracer = Tracer::new(flags, &module);
         meter.enter("optimizing");
-        let outcome = memopt_passes::run(
-            &mut module,
-            &pipeline,
-            &options,
-            tracer.as_mut().map(|tracer| tracer as &mut dyn Observer),
-        );
-        let outcome = outcome.map_err(|fault| Failure::Internal(fault.to_string()))?;
+        let outcome =
+            optimizer.run_observed(&mut module, &pipeline, tracer.as_mut().map(|tracer| tracer as &mut dyn Observer));
+        let outcome = outcome.map_err(|fault| match fault {
+            crate::Error::Run(fault) if !fault.is_hosts => Failure::Internal(fault.to_string()),
+            _ => error(fault),
+        })?;
         say(&outcome.printed);
         graphs::write_all(flags, &module.ctx, &outcome.graphs)?;
         stopwatch.lap("passes");
@@ -168,19 +175,21 @@ fn run(flags: &Flags, mut stopwatch: Stopwatch) -> Result<(), Failure> {
 }
 
 /// Checks the flags that can be wrong, before any input is read.
-fn run_options(flags: &Flags) -> Result<RunOptions, Failure> {
+fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failure> {
     if let Some(layout) = &flags.data_layout {
         DataLayout::parse(layout).map_err(error)?;
     }
-    let is_pass = |name: &&String| all_passes().iter().any(|pass| pass.name == *name);
+    let is_pass = |name: &&String| {
+        all_passes().iter().any(|pass| pass.name == *name) || optimizer.passes.iter().any(|pass| pass.name() == *name)
+    };
     if let Some(name) = flags.print_before.iter().chain(&flags.print_after).find(|name| !is_pass(name)) {
         return Err(name
             .parse::<Pipeline>()
             .map_or_else(error, |_| error(format!("'{name}' is not the name of one pass"))));
     }
-    let mut options = RunOptions::default();
+    let mut options = optimizer.options.clone();
     if let Some(chain) = &flags.aa_pipeline {
-        options.analysis.alias_chain = parse_alias_chain(chain).map_err(error)?;
+        set_alias_chain(&mut options.analysis, chain).map_err(error)?;
     }
     options.analysis.walk_budget = flags.memssa_check_limit.unwrap_or(options.analysis.walk_budget);
     options.analysis.points_to_budget = flags.points_to_budget.unwrap_or(options.analysis.points_to_budget);

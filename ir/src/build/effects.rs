@@ -44,7 +44,7 @@ impl FunctionEffects {
         Self { allocates: Some(size_position), ..Self::private_state() }
     }
 
-    /// It may store, return or free the pointers that it is given.
+    /// It may return the pointers that it is given, or store or free them where it may write.
     #[must_use]
     pub fn may_keep_pointers(self) -> Self {
         Self { keeps_pointers: true, ..self }

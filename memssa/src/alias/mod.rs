@@ -1,6 +1,7 @@
 //! The alias chain. Each analysis is asked in turn, and the first that knows answers.
 
 mod basic;
+pub(crate) mod host;
 mod mod_ref;
 mod offsets;
 mod origins;
@@ -78,6 +79,7 @@ impl View<'_> {
     #[inline]
     fn are_sets_apart(&self, a: &Location, b: &Location) -> bool {
         a.address.base != b.address.base && self.facts.snapshots().any(|sets| sets.are_apart(self, a, b))
+            || self.are_apart_for_host(a, b)
     }
 
     #[inline]

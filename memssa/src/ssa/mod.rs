@@ -270,6 +270,11 @@ impl MemorySsa {
             .map_or_else(|| self.state_at_start(func.block_of(inst)), State::Def)
     }
 
+    /// The state that any instruction leaves.
+    pub fn state_after_inst(&self, func: &Function, inst: Inst) -> State {
+        if self.kind(inst) == Some(AccessKind::Def) { State::Def(inst) } else { self.state_before_inst(func, inst) }
+    }
+
     /// The state that `block` starts in.
     #[inline]
     pub fn state_at_start(&self, block: Block) -> State {

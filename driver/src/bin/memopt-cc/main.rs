@@ -99,7 +99,7 @@ fn run(command: &mut Command) -> Result<(), Failure> {
 fn optimize(input: &Path, pipeline: &Pipeline, output: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let mut module = text::parse(&fs::read(input)?, &ParseOptions::default())
         .map_err(|error| format!("cannot read clang's IR, which must be that of LLVM 22: {error}"))?;
-    memopt::passes::run(&mut module, pipeline, &Default::default(), None)?;
+    memopt::Optimizer::new().run(&mut module, pipeline)?;
     Ok(text::print_module(&module, fs::File::create(output)?)?)
 }
 
