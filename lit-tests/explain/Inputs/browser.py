@@ -60,7 +60,9 @@ class Browser:
 
     def texts(self, selector: str) -> list[str]:
         """The text of each element that matches now."""
-        return list(json.loads(self.run(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")))
+        return list(
+            json.loads(self.run(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"))
+        )
 
     def wait_for(self, selector: str) -> list[str]:
         deadline = time.monotonic() + PATIENCE_SECONDS
