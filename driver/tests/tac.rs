@@ -100,6 +100,18 @@ fn instructions_point_back_to_their_statements() {
     assert_eq!(&PROGRAM[spans.get(func.global()).unwrap().get(store).unwrap().clone()], "b[x] = x");
 }
 
+#[test]
+fn a_deep_nest_of_loops_has_phis_only_for_what_changes() {
+    const DEPTH: usize = 20_000;
+    let headers = (0..DEPTH).map(|n| format!("L{n}: sum = sum + step\n"));
+    let latches = (0..DEPTH).rev().map(|n| format!("if sum < {n} goto L{n}\n"));
+    let module = parse(headers.chain(latches).collect::<String>()).unwrap();
+    assert_no_trivial_phi(&module);
+    let func = module.function("listing").unwrap();
+    assert_eq!(func.args().len(), 2);
+    assert_eq!(func.blocks().flat_map(|block| func.phis(block)).count(), DEPTH);
+}
+
 /// Each variable is live across each diamond.
 #[test]
 fn many_variables_across_many_blocks_take_linear_space() {

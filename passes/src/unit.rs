@@ -75,7 +75,7 @@ impl Unit<'_> {
     }
 
     /// Whether a switch of the running pass is on.
-    pub fn is_on(&self, switch: &'static Switch) -> bool {
+    pub(crate) fn is_on(&self, switch: &'static Switch) -> bool {
         self.settings
             .iter()
             .rev()

@@ -12,6 +12,10 @@ use super::syntax::{Action, Body, Mention, Name};
 /// stack slots and `mem2reg`, whose cost does not grow with the product.
 const SEARCH_LIMIT: usize = 1 << 20;
 
+/// As each loop of a nest is sealed, the uses of a variable that it leaves alone move to the next loop's phi. Past this
+/// many statements, each counted once for each loop around it, slots are used too.
+const MOVE_LIMIT: usize = 1 << 24;
+
 pub struct Outline<'s> {
     /// For each statement, and for the end of the body, whether a block starts there.
     pub leaders: Vec<Option<Leader<'s>>>,
@@ -84,9 +88,15 @@ impl<'s> Outline<'s> {
         Ok(Self { leaders, labels, names })
     }
 
-    /// Whether the variables that cross blocks are too many to leave to the builder.
+    /// Whether the variables that cross blocks would cost too much if left to the builder.
     pub fn needs_slots(&self) -> bool {
         let crossing = self.names.values().filter(|usage| usage.crosses_blocks).count();
+        let loop_lengths = self
+            .leaders
+            .iter()
+            .enumerate()
+            .filter_map(|(place, leader)| leader.as_ref()?.last_jump?.checked_sub(place));
         crossing.saturating_mul(self.leaders.iter().flatten().count()) > SEARCH_LIMIT
+            || loop_lengths.fold(0, usize::saturating_add) > MOVE_LIMIT
     }
 }

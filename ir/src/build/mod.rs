@@ -10,7 +10,8 @@
 //! No method of a builder fails. The first misuse is kept, and returned as a [`BuildError`] when the builder is given
 //! back; an operation that is refused gives `poison`.
 //!
-//! Cost: a variable is looked for in each block at most once, so at worst blocks times variables.
+//! Cost: a variable is looked for in each block at most once, so at worst blocks times variables. The uses of a
+//! value that a loop leaves alone are moved once for each loop around them.
 
 mod blocks;
 mod effects;

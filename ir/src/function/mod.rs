@@ -346,7 +346,7 @@ impl Function {
     }
 
     /// Records that a `blockaddress` names `block` by `label`.
-    pub fn set_address_label(&mut self, block: Block, label: Symbol) {
+    pub(crate) fn set_address_label(&mut self, block: Block, label: Symbol) {
         self.blocks[block].address_label = label.into();
     }
 

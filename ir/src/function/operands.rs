@@ -82,7 +82,7 @@ impl Function {
     }
 
     /// Drops all but the first `count` operands of `inst`.
-    pub fn truncate_operands(&mut self, inst: Inst, count: usize) {
+    pub(crate) fn truncate_operands(&mut self, inst: Inst, count: usize) {
         let first = self.insts[inst].first_operand as usize;
         for position in count..self.operands(inst).len() {
             self.unlink(Use::new(first + position));
