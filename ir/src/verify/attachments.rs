@@ -41,6 +41,10 @@ impl BodyChecker<'_> {
         let mut operands = ctx.md_tuple(md).into_iter().flatten().peekable();
         let name = operands.next().and_then(|name| ctx.md_string(name?)).ok_or("'!prof' starts with a string")?;
         if name != b"branch_weights" {
+            ensure!(
+                matches!(name, b"VP" | b"unknown"),
+                "an instruction's '!prof' is 'branch_weights', 'VP' or 'unknown'"
+            );
             return Ok(());
         }
         operands.next_if(|origin| origin.is_some_and(|origin| ctx.md_string(origin).is_some()));
