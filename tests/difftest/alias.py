@@ -14,7 +14,7 @@ from .generator.function import generate
 from .generator.model import TYPES
 from .generator.module import module_text
 from .generator.tree import DEFINITION, Function, Statement
-from .lit_test import alias_test
+from .lit_test import absent_line_test
 from .report import Finding, Report
 from .shrink import shrink_module
 from .tools import TesterError, Tools, run
@@ -44,7 +44,7 @@ def check_module(tools: Tools, seed: int, numbers: range) -> Report:
     if find_wrong_answer(tools, functions, flags, report):
         functions = shrink_module(functions, lambda fewer: bool(find_wrong_answer(tools, fewer, flags, Report())))
         answer = find_wrong_answer(tools, functions, flags, Report())
-        test = alias_test(module_text(functions), flags, answer)
+        test = absent_line_test(module_text(functions), flags, answer)
         report.findings.append(Finding(f"seed{seed}-{functions[0].name}-alias", f"wrong answer: {answer}", test))
     return report
 
@@ -112,7 +112,7 @@ def instrument(function: Function, locations: list[str]) -> Function:
             if target < at:
                 body.parts.append(f"  call void @alias_forget_from(i32 {sum(n < target for n in pointer_lines)})")
         # A freed block's address could be used again, and the answers hold within one lifetime.
-        if "@free(" not in line:
+        if "@free(" not in line and ".release(" not in line:
             body.parts.append(line)
     name = function.name
     body.parts.insert(1, f"  call void @alias_enter(ptr @{name}.name, ptr @{name}.claims, i32 {len(locations)})")

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import alias, csmith, generated
+from . import alias, csmith, generated, points_to
 from .configuration import PASSES, Choices
 from .report import Report
 from .tools import TesterError, Tools
@@ -34,6 +34,7 @@ def main() -> int:
                 [partial(generated.check_module, tools, choices, options.seed, n) for n in modules(options.functions)],
                 [partial(csmith.check_program, tools, choices, options.seed, n) for n in range(options.csmith)],
                 [partial(alias.check_module, tools, options.seed, n) for n in modules(options.alias)],
+                [partial(points_to.check_module, tools, options.seed, n) for n in modules(options.alias)],
             )
             found = sum(run_jobs(list(jobs), options) for jobs in modes if jobs)
     except (TesterError, OSError) as error:
@@ -79,7 +80,7 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=random.getrandbits(31), help="fixes programs and pipelines (default: a fresh one)")
     add("--functions", type=count, default=0, metavar="N", help="compare N generated functions")
     add("--csmith", type=count, default=0, metavar="N", help="compare N csmith programs")
-    add("--alias", type=count, default=0, metavar="N", help="check the alias answers for N generated functions")
+    add("--alias", type=count, default=0, metavar="N", help="check alias answers and points-to sets for N functions")
     pipeline = parser.add_mutually_exclusive_group()
     pipeline.add_argument("--passes", metavar="PIPELINE", help="run this pipeline instead of random ones")
     pipeline.add_argument(

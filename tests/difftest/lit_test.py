@@ -27,7 +27,7 @@ def differential_test(module: str, configuration: Configuration, failure: Failur
     return comment(str(failure)) + comment("\n".join(f"RUN: {step}" for step in steps)) + "\n" + module
 
 
-def alias_test(module: str, flags: list[str], answer: str) -> str:
+def absent_line_test(module: str, flags: list[str], answer: str) -> str:
     lines = [
         "The addresses seen at run time contradict this answer.",
         f"RUN: opt {shlex.join(flags)} %s 2>&1 | FileCheck %s",

@@ -18,7 +18,10 @@ CONSTANTS = (0, 0, 0, 1, -1, -1, 7, 0x0101010101010101, 0x0123456789ABCDEF)
 class Builder:
     """The state of one function under construction. The lists of operands hold only what dominates the next line."""
 
-    def __init__(self, random: Random, kinds: Sequence[Kind], budget: int) -> None:
+    def __init__(self, random: Random, kinds: Sequence[Kind], budget: int, name: str) -> None:
+        self.name = name
+        self.support: list[str] = []
+        """The globals and functions that only this function uses."""
         self.random = random
         self.kinds = kinds
         self.budget = budget

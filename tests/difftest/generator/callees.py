@@ -77,6 +77,18 @@ CALLEES = (
         "%chosen = select i1 %first, ptr %p, ptr %q; ret ptr %chosen",
     ),
     (
+        "ptr @apply(ptr %function, ptr %a, ptr %b, i64 %x, i64 %y)",
+        "%result = call ptr %function(ptr %a, ptr %b, i64 %x, i64 %y); ret ptr %result",
+    ),
+    (
+        "ptr @first_extra(i64 %unused, ...)",
+        "%list = alloca [24 x i8], align 8; call void @llvm.va_start.p0(ptr %list); %extra = va_arg ptr %list, ptr; "
+        "call void @llvm.va_end.p0(ptr %list); ret ptr %extra",
+    ),
+    ("ptr @new(i64 %size)", "%block = call ptr @malloc(i64 %size); ret ptr %block"),
+    ("ptr @newer(i64 %size)", "%block = call ptr @known.new(i64 %size); store ptr @slot, ptr %block; ret ptr %block"),
+    ("void @release(ptr %block)", "call void @free(ptr %block); ret void"),
+    (
         "void @yield() {nounwind willreturn}",
         "store atomic i32 0, ptr @lock release, align 4; %seen = load atomic i32, ptr @lock acquire, align 4; "
         "%wide = zext i32 %seen to i64; call void @observe(i64 %wide); ret void",

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from . import accesses, calls, control, guards, pointers, storage, tags
+from . import accesses, calls, control, guards, idioms, linked, pointers, storage, tags
 from .builder import SHARED, Builder, Kind
 from .model import I64, OBJECT_BYTES, Pointer, object_pointer
 from .tree import Function
@@ -33,6 +33,13 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (guards.flagged_twin, guards.signed_zero, guards.null_guard),
     (tags.typed_accesses,),
     (tags.scoped_accesses, control.loop),
+    (linked.world,),
+    (linked.world, calls.touch_hidden),
+    (idioms.read_through_copy, idioms.pieces, idioms.undefined_copy),
+    (idioms.least_element, idioms.invariant_work),
+    (idioms.conditional_update, idioms.around_cold_call),
+    (idioms.overwriting_loop, idioms.hollow_fill),
+    (idioms.spill, idioms.constant_table),
 )
 
 
@@ -41,7 +48,7 @@ def generate(seed: int, number: int) -> Function:
     kinds: list[Kind] = [accesses.load, accesses.store, accesses.store]
     for theme in random.sample(THEMES, random.randint(1, 3)):
         kinds += theme
-    b = Builder(random, kinds, budget=random.randint(4, 10))
+    b = Builder(random, kinds, budget=random.randint(4, 10), name=f"f{number}")
     b.label("%entry")
     parameters, flags, visible = arguments(b)
     b.objects = random.sample(visible, random.randint(1, 3))
@@ -62,7 +69,7 @@ def generate(seed: int, number: int) -> Function:
     b.current.parts[1:1] = b.allocas
     attributes = "" if b.may_unwind else b.maybe("nounwind ")
     header = f"define i64 @f{number}({parameters}) {attributes}personality ptr @__gxx_personality_v0 {{"
-    return Function(f"f{number}", header, b.current, flags)
+    return Function(f"f{number}", header, b.current, flags, tuple(b.support))
 
 
 def arguments(b: Builder) -> tuple[str, int, list[Pointer]]:

@@ -61,7 +61,7 @@ def module_text(functions: Sequence[Function]) -> str:
     cases = ", ".join(f"{entry} {{ ptr @{f.name}.name, ptr @{f.name}, i64 {f.flags} }}" for f in functions)
     text = "\n".join(
         [
-            *(f.text() + "\n" for f in functions),
+            *("\n".join([f.text(), *f.support, ""]) for f in functions),
             "define i32 @main() {",
             f"  call void @run_cases(ptr @cases, i64 {len(functions)}, ptr @globals)",
             "  ret i32 0\n}\n",

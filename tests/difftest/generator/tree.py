@@ -40,6 +40,8 @@ class Function:
     body: Statement
     flags: int
     """The `Flags` of runtime.cpp."""
+    support: tuple[str, ...]
+    """The globals and functions that only it uses."""
     dropped: frozenset[Statement] = frozenset()
 
     def text(self) -> str:
