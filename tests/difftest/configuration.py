@@ -23,6 +23,7 @@ PASSES = {
     "simplifycfg": 1,
     "licm<flagged-stores>": 2,
     "dse<sink-stores>": 2,
+    "gvn<spare-registers>": 1,
     "const-tables": 1,
     "heap-to-stack": 2,
     "cgscc(function-attrs)": 3,

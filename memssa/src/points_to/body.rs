@@ -351,7 +351,7 @@ impl BodyBuilder<'_, '_> {
     fn call_outside(&mut self, call: &Call, memory: MemoryEffects, allocates: bool) {
         // Even a pointer that the callee does not keep may be handed to a function of this module meanwhile.
         let has_body = call.target.is_some_and(|callee| !self.effects.ctx.global(callee).is_declaration());
-let may_call_back = has_body || memory.on(MemoryKind::Other) != ModRef::NONE;
+        let may_call_back = has_body || memory.on(MemoryKind::Other) != ModRef::NONE;
         let freed = self.effects.freed_pointer(call.inst);
         for (position, &arg) in call.args.iter().enumerate() {
             if !self.is_tracked(arg) {

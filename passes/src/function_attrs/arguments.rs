@@ -93,7 +93,8 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub(super) fn walk(&mut self, arg: Arg) -> ArgumentUse {
+    /// What is done with `arg`, whose first `fresh_bytes` no caller needs to be kept.
+    pub(super) fn walk(&mut self, arg: Arg, fresh_bytes: u64) -> ArgumentUse {
         let func = self.effects.func;
         self.events.clear();
         self.merges.clear();
@@ -117,7 +118,16 @@ impl<'a> Walker<'a> {
                 None,
             );
         } else if self.can_initialize && found.effects.may_write() && self.spend(self.cfg.reverse_postorder().len()) {
-            found.initializes = initializes::find(func, self.cfg, &mut self.events);
+            let fresh = sized(Some(fresh_bytes), Some(0)).unwrap_or(0..0);
+            found.initializes = initializes::find(func, self.cfg, &mut self.events, fresh);
+        }
+        // By the attribute, the bytes that a path has not set are overwritten as it returns.
+        let declared = match func.arg_attrs(self.effects.ctx, arg).get(AttrKind::Initializes) {
+            Some(Attr::Initializes(ranges)) => &**ranges,
+            _ => &[],
+        };
+        for range in found.initializes.clone().ranges().chain(declared.iter().map(|&(start, end)| start..end)) {
+            found.touch(ModRef::MOD, shifted(range, Some(0)));
         }
         found
     }

@@ -1,6 +1,6 @@
 //! What one body does, given the attributes that its callees have so far.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::cfg::Cfg;
 use memopt_ir::{
     AttrKind, CastOp, ConstKind, Context, Function, Inst, MemoryEffects, MemoryKind, ModRef, Op, Value, ValueKind,
@@ -145,7 +145,7 @@ impl<'a> Origins<'a> {
     }
 }
 
-pub(super) fn read(effects: Effects, is_recursive: bool) -> Conclusion {
+pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<super::fresh_slots::Slot>) -> Conclusion {
     let Effects { ctx, func, .. } = effects;
     let cfg = Cfg::new(func);
     let order = cfg.reverse_postorder();
@@ -155,7 +155,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool) -> Conclusion {
     let mut conclusion = Conclusion::of_empty_body(ctx, func);
     conclusion.flags.extend((!is_recursive).then_some(AttrKind::NoRecurse));
     conclusion.flags.extend((!is_recursive && !has_cycle).then_some(AttrKind::WillReturn));
-    let mut can_initialize = !is_recursive;
+    let mut can_initialize = true;
     for inst in order.iter().flat_map(|&block| func.insts(block)).filter(|&inst| !func.op(inst).is_arithmetic()) {
         let behavior = effects.behavior(inst);
         let beyond = origins.through_operands(inst, behavior);
@@ -192,7 +192,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool) -> Conclusion {
             [AttrKind::InAlloca, AttrKind::Preallocated].iter().any(|&kind| func.arg_attrs(ctx, arg).has(kind));
         let on_argument = match found {
             Some(found) => {
-                *found = walker.walk(arg);
+                *found = walker.walk(arg, fresh_slot.filter(|slot| slot.0 == arg.index()).map_or(0, |slot| slot.1));
                 // Saying that the function only reads an argument that it owns would keep later passes from reusing it.
                 let is_owned =
                     [AttrKind::Writable, AttrKind::DeadOnReturn].iter().all(|&kind| func.arg_attrs(ctx, arg).has(kind));
@@ -200,7 +200,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool) -> Conclusion {
                 found.effects
             }
             None if is_consumed => ModRef::BOTH,
-            None if ctx.is_pointer(ty) => walker.walk(arg).effects,
+            None if ctx.is_pointer(ty) => walker.walk(arg, 0).effects,
             None if ctx.is_pointer(ctx.scalar_type(ty)) => unknown,
             None => ModRef::NONE,
         };

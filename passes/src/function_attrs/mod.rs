@@ -7,6 +7,7 @@
 
 mod arguments;
 mod body;
+mod fresh_slots;
 mod initializes;
 
 use cranelift_entity::SecondaryMap;
@@ -38,7 +39,7 @@ const MAX_MEMBERS: usize = 32;
 const MAX_ROUNDS: usize = 16;
 
 fn run(unit: &mut ModuleUnit) {
-    let graph = CallGraph::new(unit.module);
+    let (graph, fresh_slots) = (CallGraph::new(unit.module), fresh_slots::find(unit.module));
     let mut places = SecondaryMap::<Global, usize>::new();
     unit.module.functions.iter().enumerate().for_each(|(place, func)| places[func.global()] = place);
     for component in graph.bottom_up() {
@@ -48,8 +49,11 @@ fn run(unit: &mut ModuleUnit) {
             !attrs.has(AttrKind::OptimizeNone) && !attrs.has(AttrKind::PresplitCoroutine)
         };
         let members = component.iter().map(|&member| places[member]).filter(is_readable);
-        let members: Vec<Member> =
-            members.map(|place| Member { place, declared: attrs_of(ctx, &unit.module.functions[place]) }).collect();
+        let member = |place: usize| {
+            let func = &unit.module.functions[place];
+            Member { place, declared: attrs_of(ctx, func), fresh_slot: fresh_slots[func.global()] }
+        };
+        let members: Vec<Member> = members.map(member).collect();
         let is_recursive = graph.is_recursive(component);
         let settled = (is_recursive && members.len() <= MAX_MEMBERS).then(|| settle(unit, &members)).flatten();
         let conclusions =
@@ -80,13 +84,14 @@ struct Member {
     place: usize,
     /// The attributes that it had before the pass.
     declared: AttrList,
+    fresh_slot: Option<fresh_slots::Slot>,
 }
 
 impl Member {
     /// Reads the body, and gives the function the attributes that follow. Also says whether they have changed.
     fn read(&self, unit: &mut ModuleUnit, is_recursive: bool) -> (Conclusion, bool) {
         let effects = Effects { ctx: &unit.module.ctx, func: &unit.module.functions[self.place], facts: unit.facts };
-        let conclusion = body::read(effects, is_recursive);
+        let conclusion = body::read(effects, is_recursive, self.fresh_slot);
         let has_changed = self.set_attrs(unit, combine(effects.ctx, self.declared, &conclusion));
         (conclusion, has_changed)
     }
@@ -152,8 +157,13 @@ fn combine_param(ctx: &Context, declared: AttrSet, arg: &ArgumentUse) -> AttrSet
     attrs.extend(ACCESSES.iter().find(|access| access.1 == effects).map(|access| Attr::Flag(access.0)));
     let captures = declared.captures() & arg.captures;
     attrs.extend((captures != CaptureInfo::ALL).then_some(Attr::Captures(captures)));
-    if !arg.initializes.is_empty() && !declared.has(AttrKind::Initializes) {
-        attrs.push(Attr::Initializes(arg.initializes.ranges().map(|range| (range.start, range.end)).collect()));
+    let mut initialized = arg.initializes.clone();
+    if let Some(Attr::Initializes(ranges)) = declared.get(AttrKind::Initializes) {
+        ranges.iter().for_each(|&(start, end)| initialized.insert(start..end));
     }
+    attrs.extend(
+        (!initialized.is_empty())
+            .then(|| Attr::Initializes(initialized.ranges().map(|range| (range.start, range.end)).collect())),
+    );
     ctx.intern_attrs(attrs)
 }

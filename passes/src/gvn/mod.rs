@@ -16,6 +16,7 @@ mod forward;
 mod hope;
 mod paths;
 mod pre;
+mod thrift;
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
@@ -36,6 +37,7 @@ static LOAD_PRE: Switch = Switch { name: "load-pre", default: true };
 static THROUGH_COPIES: Switch = Switch { name: "through-copies", default: true };
 static THROUGH_SELECTS: Switch = Switch { name: "through-selects", default: true };
 static ASSEMBLE: Switch = Switch { name: "assemble", default: true };
+static SPARE_REGISTERS: Switch = Switch { name: "spare-registers", default: false };
 
 statistics!("gvn" {
     DEAD "dead instructions removed",
@@ -55,7 +57,7 @@ statistics!("gvn" {
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE],
+    switches: &[&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE, &SPARE_REGISTERS],
     statistics: STATISTICS,
     ignored_parameters: &["pre", "split-backedge-load-pre", "memdep", "memoryssa"],
     ..PassInfo::new("gvn", "Removes loads and other instructions whose value is already known", Action::Function(run))
@@ -91,6 +93,7 @@ struct Mechanisms {
     copies: bool,
     selects: bool,
     assembly: bool,
+    thrift: bool,
 }
 
 struct Gvn<'a> {
@@ -104,14 +107,14 @@ struct Gvn<'a> {
 }
 
 fn run(unit: &mut Unit) {
-    let [pre, copies, selects, assembly] =
-        [&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE].map(|switch| unit.is_on(switch));
+    let [pre, copies, selects, assembly, thrift] =
+        [&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE, &SPARE_REGISTERS].map(|switch| unit.is_on(switch));
     let (mut editor, report) = unit.edit();
     let no_blocks = FixedBitSet::with_capacity(editor.func().block_capacity());
     let dead = DeadCode { blocks: no_blocks.clone(), decided: no_blocks };
     let mut gvn = Gvn {
         report,
-        uses: Mechanisms { pre, copies, selects, assembly },
+        uses: Mechanisms { pre, copies, selects, assembly, thrift },
         dead,
         accesses: EarlierAccesses::default(),
         hope: Hope::default(),
@@ -237,6 +240,9 @@ impl Gvn<'_> {
             true if self.uses.pre => pre::plan(&mut search)?.ok_or(reason)?,
             _ => return Err(reason),
         };
+        if self.uses.thrift && !thrift::pays(&search, &insertions) {
+            return Err(Missed::Unprofitable);
+        }
         self.report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
         let inserted: Vec<_> =
             insertions.iter().map(|insertion| pre::insert(editor, load, insertion, &mut self.edge_loads)).collect();

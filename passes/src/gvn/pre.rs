@@ -20,11 +20,11 @@ const MAX_ANTICIPATING: usize = 32;
 
 /// A load to add on the edge from `from` to `to`.
 pub(super) struct Insertion {
-    from: Block,
-    to: Block,
-    address: Address,
+    pub(super) from: Block,
+    pub(super) to: Block,
+    pub(super) address: Address,
     /// Whether the edge must be split, because `from` also leads where the load is not wanted.
-    is_critical: bool,
+    pub(super) is_critical: bool,
     /// Whether something on the way to the old load may keep it from running.
     is_speculative: bool,
 }

@@ -4,6 +4,7 @@
 //! - `arguments`: a call is handed the original, and not a copy that it only reads.
 //! - `call_slot`: a call writes its result where it would be copied to.
 //! - `coalesce`: two objects joined by a copy become one.
+//! - `widen`: a copy takes in a neighbouring load and store.
 //! - `memset`: neighbouring stores of one byte become a memset.
 //!
 //! Forwarding moves a read later, and the call slot moves a write earlier, so each first shows that the memory is
@@ -16,6 +17,7 @@ mod coalesce;
 mod forward;
 mod lifetimes;
 mod memset;
+mod widen;
 
 use memopt_ir::{Inst, Intrinsic, Load, MemSource, Op, Store, Value};
 use memopt_memssa::{AccessKind, Alias, Editor, Location, View};
@@ -27,6 +29,7 @@ use crate::transfers::arg_align;
 use crate::{Missed, PassInfo, Report, Switch, Unit};
 
 static COALESCE: Switch = Switch { name: "coalesce", default: true };
+static WIDEN: Switch = Switch { name: "widen", default: true };
 
 statistics!("memcpyopt" {
     EMPTY "empty copies and copies in place removed",
@@ -38,12 +41,13 @@ statistics!("memcpyopt" {
     READ_ONLY "read-only arguments forwarded",
     CALL_SLOTS "call results written in place",
     COALESCED "objects merged across a copy",
+    WIDENED "stores taken into a neighbouring copy",
     MEMSETS "memsets formed from stores",
     PAIRS "aggregate loads and stores turned into copies",
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&COALESCE],
+    switches: &[&COALESCE, &WIDEN],
     statistics: STATISTICS,
     ..PassInfo::new("memcpyopt", "Removes and forwards copies, and forms memsets", Action::Function(run))
 };
@@ -93,12 +97,13 @@ struct MemCpyOpt<'a> {
     report: &'a mut Report,
     liveness: Liveness,
     coalesces: bool,
+    widens: bool,
 }
 
 fn run(unit: &mut Unit) {
-    let (scratch, coalesces) = (unit.scratch, unit.is_on(&COALESCE));
+    let (scratch, coalesces, widens) = (unit.scratch, unit.is_on(&COALESCE), unit.is_on(&WIDEN));
     let (mut editor, report) = unit.edit();
-    let mut pass = MemCpyOpt { report, liveness: Liveness::default(), coalesces };
+    let mut pass = MemCpyOpt { report, liveness: Liveness::default(), coalesces, widens };
     let mut accesses = bumpalo::collections::Vec::new_in(scratch);
     let mut has_copies = false;
     for &block in editor.flow().loops().order() {
@@ -134,6 +139,11 @@ impl MemCpyOpt<'_> {
                         .unwrap_or_else(|reason| self.report.missed(copy.writer, reason));
                 }
             }
+        }
+        while let Some(plan) = self.widens.then(|| widen::check(&editor.view(), copy)).flatten() {
+            self.report.passed(&WIDENED, copy.writer);
+            let wider = widen::apply(editor, copy, plan);
+            copy = Copy::of(&editor.view(), wider).expect("it was just made");
         }
         for _ in 0..MAX_FORWARDS {
             let reason = match forward::check(&editor.view(), copy) {

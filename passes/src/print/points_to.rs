@@ -64,8 +64,9 @@ fn print_sets(unit: &mut ModuleUnit) {
     crate::require::any_points_to(unit);
     let (sets, namer) = (unit.facts.points_to().expect("they have just been computed"), Namer::new(unit.module));
     let mut text = format!("Points-to sets by {}\n", sets.solver().name());
-    let is_defined = |site: &Site| !matches!(*site, Site::Global(global) if unit.module.ctx.global(global).is_declaration());
-if !unit.module.functions.is_empty() {
+    let is_defined =
+        |site: &Site| !matches!(*site, Site::Global(global) if unit.module.ctx.global(global).is_declaration());
+    if !unit.module.functions.is_empty() {
         _ = writeln!(
             text,
             "Escaped: {{{}}}",

@@ -36,6 +36,7 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (linked.world,),
     (linked.world, calls.touch_hidden),
     (idioms.read_through_copy, idioms.pieces, idioms.undefined_copy),
+    (idioms.split_copy, idioms.partial_result),
     (idioms.least_element, idioms.invariant_work),
     (idioms.conditional_update, idioms.around_cold_call),
     (idioms.overwriting_loop, idioms.hollow_fill),

@@ -199,3 +199,42 @@ def undefined_copy(b: Builder) -> None:
     b.emit(f"call void @llvm.lifetime.end.p0(ptr {source.name})")
     with only_if(b, condition):
         b.emit(f"call void @observe_bytes(ptr {target.name}, i64 16)")
+
+
+def split_copy(b: Builder) -> None:
+    """A copy whose first or last bytes go by a load and a store."""
+    source, target, of = b.place(16), b.place(16, write=True), b.pick((I8, I32))
+    part, rest = b.pick(((0, of.size), (16 - of.size, 0)))
+    value = b.load(of, b.offset(source, part))
+    perhaps_disturb(b, 0.2)
+    at = b.offset(target, part)
+    b.emit(f"store {of.text} {value.name}, ptr {at.name}, align {at.align}")
+    perhaps_disturb(b, 0.2)
+    emit_copy(b, b.offset(target, rest), b.offset(source, rest), 16 - of.size)
+
+
+def partial_result(b: Builder) -> None:
+    """A function that at times sets only half of its return slot, whose other half may have been set before."""
+    name, slot = f"@{b.name}.{b.fresh('result')[1:]}", storage.local(b, 16, may_escape=False)
+    returned = "sret([16 x i8]) align 4"
+    b.support.append(f"""\
+define internal void {name}(ptr noalias writable dead_on_unwind {returned} %out, i64 %v, i1 %whole) {{
+  %made = alloca [16 x i8], align 4
+  call void {calls.callee(b, "make")}(ptr sret([16 x i8]) align 1 %made, i64 %v)
+  br i1 %whole, label %all, label %half
+all:
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %made, i64 16, i1 0)
+  ret void
+half:
+  store i64 5, ptr %out, align 4
+  ret void
+}}""")
+    is_set, is_whole = b.chance(0.5), b.condition()
+    b.emit(f"call void @llvm.lifetime.start.p0(ptr {slot.name})")
+    if is_set:
+        emit_fill(b, slot, "16")
+    b.emit(f"call void {name}(ptr {returned} {slot.name}, i64 %y, i1 {is_whole})")
+    with only_if(b, "true" if is_set else is_whole):
+        b.load(I64, b.offset(slot, 8))
+    b.load(I64, slot)
+    b.emit(f"call void @llvm.lifetime.end.p0(ptr {slot.name})")
