@@ -58,6 +58,8 @@ pub struct AnalysisOptions {
     pub walk_budget: u32,
     /// How many steps a points-to solver may take for each constraint and node: `-points-to-budget`.
     pub points_to_budget: u32,
+    /// Whether basic-aa bounds indices by their arithmetic, their induction and the branches that guard them.
+    pub uses_index_ranges: bool,
 }
 
 impl Default for AnalysisOptions {
@@ -67,6 +69,7 @@ impl Default for AnalysisOptions {
             host_chain: Vec::new(),
             walk_budget: 100,
             points_to_budget: 50,
+            uses_index_ranges: true,
         }
     }
 }

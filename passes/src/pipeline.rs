@@ -144,6 +144,27 @@ impl Pipeline {
         if depth == 0 { Ok(pipeline) } else { Err(malformed("missing ')'")) }
     }
 
+    /// Turns off the mechanism called `name` wherever the pipeline has it: a whole pass, or a parameter of one.
+    pub fn switch_off(&mut self, name: &str) -> Result<(), PipelineError> {
+        let switches = all_passes().iter().flat_map(|pass| pass.switches).map(|switch| switch.name);
+        let known: Vec<&str> = switches
+            .chain(all_passes().iter().map(|pass| pass.name))
+            .chain(self.steps.iter().map(Step::name))
+            .collect();
+        if !known.contains(&name) {
+            return Err(PipelineError::unknown("pass or parameter", name, known));
+        }
+        self.steps.retain(|step| step.name() != name);
+        for step in &mut self.steps {
+            if let Step::Ours(pass, settings) = step {
+                settings.retain(|setting| setting.0.name != name);
+                settings
+                    .extend(pass.switches.iter().filter(|switch| switch.name == name).map(|&switch| (switch, false)));
+            }
+        }
+        Ok(())
+    }
+
     fn push(&mut self, word: &str, host: &[HostPass]) -> Result<(), PipelineError> {
         if let Some(pass) = host.iter().find(|pass| pass.name() == word) {
             self.steps.push(Step::Host(pass.clone()));

@@ -39,6 +39,9 @@ pub(super) struct Flags {
     /// Run the pipeline 'default<OLEVEL>'
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
     pub level: Option<String>,
+    /// Turn off these passes, parameters of passes, or index-ranges, wherever the pipeline has them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub switch_off: Vec<String>,
     /// The alias analyses to ask, in order
     #[arg(long, value_name = "ANALYSES")]
     pub aa_pipeline: Option<String>,

@@ -33,6 +33,9 @@ const INTERNAL_ERROR: u8 = 70;
 /// An input gets no more than one thread for each this many bytes: starting a thread must pay.
 const BYTES_PER_THREAD: usize = 64 << 10;
 
+/// The name in `-switch-off` of the one mechanism that belongs to an analysis and to no pass.
+const INDEX_RANGES: &str = "index-ranges";
+
 /// Why a run stopped.
 enum Failure {
     /// Bad flags, bad input or a failed write. The text is complete, with its newline.
@@ -108,8 +111,14 @@ fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
 
 fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
     let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
-    let pipeline =
+    let mut pipeline =
         optimizer.pipeline(flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str)).map_err(error)?;
+    flags
+        .switch_off
+        .iter()
+        .filter(|name| *name != INDEX_RANGES)
+        .try_for_each(|name| pipeline.switch_off(name))
+        .map_err(error)?;
     optimizer.options = run_options(flags, &optimizer)?;
     if flags.dot_cfg_mssa.is_some() && !pipeline.to_string().contains("print<memoryssa>") {
         return Err(error("-dot-cfg-mssa needs the pass print<memoryssa>"));
@@ -192,6 +201,7 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
         set_alias_chain(&mut options.analysis, chain).map_err(error)?;
     }
     options.analysis.walk_budget = flags.memssa_check_limit.unwrap_or(options.analysis.walk_budget);
+    options.analysis.uses_index_ranges &= !flags.switch_off.iter().any(|name| name == INDEX_RANGES);
     options.analysis.points_to_budget = flags.points_to_budget.unwrap_or(options.analysis.points_to_budget);
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;

@@ -67,6 +67,9 @@ impl View<'_> {
             }
         }
 
+        if !self.facts.options.uses_index_ranges {
+            return Alias::May;
+        }
         let distance = terms.fold(Interval::single(constant), |sum, (term, block, scale)| {
             sum.plus(self.ranges().of_index(term, block.expand()).times(scale))
         });
