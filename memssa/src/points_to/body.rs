@@ -325,6 +325,8 @@ impl BodyBuilder<'_, '_> {
         }
         if let Some((callee, signature)) = named {
             self.body.callees.push((self.module.base_node(call.callee), ty));
+            let freed = self.effects.freed_pointer(call.inst).and_then(|pointer| self.base(pointer));
+            self.body.frees.extend(freed.map(|(node, _)| (call.inst, node)));
             match result.zip(signature.result) {
                 Some((Node::OUTSIDE, from)) => self.module.constraints.escape(from),
                 Some((_, from)) if self.module.is_wrapper[callee] => {
@@ -369,6 +371,11 @@ impl BodyBuilder<'_, '_> {
             } else if may_call_back || (info.otherwise | info.by_return).intersects(Captures::PROVENANCE) {
                 self.module.constraints.escape(node);
                 continue;
+            }
+            // It may still call this argument, with pointers of its own choice. No function has the type `void`.
+            if call.intrinsic.is_none() && !call.has(AttrKind::NoCallback) && !self.effects.is_leaf_library_call(call) {
+                let signature = Box::new(Signature { ty: Type::VOID, params: Vec::new(), result: None });
+                self.module.constraints.list.push(Constraint::Call { callee: node, signature });
             }
             if effects.may_read() {
                 self.module.constraints.load(Node::OUTSIDE, (node, Extent::ALL));
