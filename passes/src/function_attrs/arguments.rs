@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use memopt_ir::cfg::Cfg;
 use memopt_ir::{
-    Arg, Attr, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, MemoryKind, ModRef, Op, Use, Value,
+    Arg, Attr, AttrKind, AttrSetData, Call, CaptureInfo, Captures, Context, Function, Inst, MemoryKind, ModRef, Op,
+    Use, Value,
 };
 use memopt_memssa::{ArgumentSummary, ByteSet, Effects, UseEffect, constant_gep_offset};
 use rustc_hash::FxHashSet;
@@ -29,6 +30,20 @@ impl ArgumentUse {
     pub(super) fn unused() -> Self {
         let bytes = ArgumentSummary { reads: Some(ByteSet::default()), writes: Some(ByteSet::default()) };
         Self { effects: ModRef::NONE, captures: CaptureInfo::NONE, bytes, initializes: ByteSet::default() }
+    }
+
+    /// Leaves later passes free to write what the function reads of an argument with `attrs`, if that is its to spoil.
+    /// Coalescing works in the argument in place of a copy of it.
+    pub(super) fn allow_reuse(&mut self, attrs: &AttrSetData) {
+        let is_owned = attrs.has(AttrKind::DeadOnReturn);
+        if attrs.has(AttrKind::Writable) && (is_owned || attrs.has(AttrKind::DeadOnUnwind) && self.effects.may_write())
+        {
+            match self.bytes.reads.clone() {
+                Some(reads) => reads.ranges().for_each(|range| self.touch(ModRef::MOD, Some(range))),
+                None => self.touch(ModRef::MOD, None),
+            }
+            self.effects |= if is_owned { ModRef::BOTH } else { ModRef::NONE };
+        }
     }
 
     /// Notes an access to `range`, or to any bytes.
@@ -110,19 +125,27 @@ impl<'a> Walker<'a> {
             }
         }
         let mut found = std::mem::replace(&mut self.found, ArgumentUse::unused());
-        let kept = found.captures.otherwise;
+        let (attrs, kept) = (func.arg_attrs(self.effects.ctx, arg), found.captures.otherwise);
+        // `writable` lets passes load bytes and store them back. Under `initializes` that would store poison, which a
+        // caller could see after an unwind.
+        let may_write_back =
+            attrs.has(AttrKind::Writable) && !attrs.has(AttrKind::DeadOnUnwind) && !attrs.has(AttrKind::DeadOnReturn);
         found.captures.by_return |= kept;
         if kept.intersects(Captures::PROVENANCE) {
             found.touch(
                 if kept.contains(Captures::PROVENANCE) { self.unknown } else { self.unknown & ModRef::REF },
                 None,
             );
-        } else if self.can_initialize && found.effects.may_write() && self.spend(self.cfg.reverse_postorder().len()) {
+        } else if self.can_initialize
+            && !may_write_back
+            && found.effects.may_write()
+            && self.spend(self.cfg.reverse_postorder().len())
+        {
             let fresh = sized(Some(fresh_bytes), Some(0)).unwrap_or(0..0);
             found.initializes = initializes::find(func, self.cfg, &mut self.events, fresh);
         }
         // By the attribute, the bytes that a path has not set are overwritten as it returns.
-        let declared = match func.arg_attrs(self.effects.ctx, arg).get(AttrKind::Initializes) {
+        let declared = match attrs.get(AttrKind::Initializes) {
             Some(Attr::Initializes(ranges)) => &**ranges,
             _ => &[],
         };

@@ -155,7 +155,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
     let mut conclusion = Conclusion::of_empty_body(ctx, func);
     conclusion.flags.extend((!is_recursive).then_some(AttrKind::NoRecurse));
     conclusion.flags.extend((!is_recursive && !has_cycle).then_some(AttrKind::WillReturn));
-    let mut can_initialize = true;
+    let (mut can_initialize, mut forwarded) = (true, ModRef::NONE);
     for inst in order.iter().flat_map(|&block| func.insts(block)).filter(|&inst| !func.op(inst).is_arithmetic()) {
         let behavior = effects.behavior(inst);
         let beyond = origins.through_operands(inst, behavior);
@@ -181,6 +181,10 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
                 || is_leaf()
         });
         can_initialize &= !call.has(AttrKind::ReturnsTwice);
+        // Such a call passes on the variable arguments without naming them.
+        if call.sig.tail == Some(memopt_ir::TailKind::MustTail) {
+            forwarded |= behavior.memory.on(MemoryKind::Argument);
+        }
     }
 
     // A copy of an argument that has been given away comes back, if at all, as a pointer of unknown origin.
@@ -193,10 +197,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
         let on_argument = match found {
             Some(found) => {
                 *found = walker.walk(arg, fresh_slot.filter(|slot| slot.0 == arg.index()).map_or(0, |slot| slot.1));
-                // Saying that the function only reads an argument that it owns would keep later passes from reusing it.
-                let is_owned =
-                    [AttrKind::Writable, AttrKind::DeadOnReturn].iter().all(|&kind| func.arg_attrs(ctx, arg).has(kind));
-                found.effects |= if is_owned { ModRef::BOTH } else { ModRef::NONE };
+                found.allow_reuse(func.arg_attrs(ctx, arg));
                 found.effects
             }
             None if is_consumed => ModRef::BOTH,
@@ -206,12 +207,16 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
         };
         conclusion.memory |= MemoryEffects::only(MemoryKind::Argument, on_argument);
     }
+    // The variable arguments are arguments too. They come out of their list as pointers of unknown origin.
+    let ty = ctx.function_type(ctx.global(func.global()).value_type);
+    if ty.is_some_and(|ty| ty.variadic) {
+        conclusion.memory |= MemoryEffects::only(MemoryKind::Argument, unknown | forwarded);
+    }
     let only_reads = !conclusion.memory.intersects(MemoryEffects::WRITE);
     conclusion.flags.extend(
         (only_reads && !is_recursive && func.attrs(ctx).has(AttrKind::MustProgress)).then_some(AttrKind::WillReturn),
     );
-    let returns_pointer =
-        ctx.function_type(ctx.global(func.global()).value_type).is_some_and(|ty| ctx.is_pointer(ty.result));
+    let returns_pointer = ty.is_some_and(|ty| ctx.is_pointer(ty.result));
     conclusion.returns_fresh = returns_pointer
         && !is_recursive
         && effects.returns_fresh(|call| call.result_has(AttrKind::NoAlias) || effects.allocation(call.inst).is_some());

@@ -17,8 +17,12 @@ pub(super) fn find(module: &Module) -> SecondaryMap<Global, Option<Slot>> {
     let ctx = &module.ctx;
     let mut slots = SecondaryMap::<Global, Option<Slot>>::new();
     for func in module.functions.iter().filter(|func| ctx.global(func.global()).linkage.is_local()) {
-        let slot =
-            |(position, arg)| Some((position, ctx.alloc_bytes(func.arg_attrs(ctx, arg).ty(AttrKind::StructRet)?)?));
+        let slot = |(position, arg)| {
+            // Without these, another pointer may fill the bytes that `initializes` would declare undefined.
+            let attrs = func.arg_attrs(ctx, arg);
+            let is_exclusive = attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::Writable);
+            Some((position, ctx.alloc_bytes(attrs.ty(AttrKind::StructRet).filter(|_| is_exclusive)?)?))
+        };
         slots[func.global()] = func.args().enumerate().take(2).find_map(slot);
     }
     if slots.values().all(Option::is_none) {

@@ -46,7 +46,10 @@ fn run(unit: &mut ModuleUnit) {
         let ctx = &unit.module.ctx;
         let is_readable = |&place: &usize| {
             let attrs = unit.module.functions[place].attrs(ctx);
-            !attrs.has(AttrKind::OptimizeNone) && !attrs.has(AttrKind::PresplitCoroutine)
+            // The body of an allocator's `free` looks like that of a function that frees nothing.
+            ![AttrKind::OptimizeNone, AttrKind::PresplitCoroutine, AttrKind::AllocKind]
+                .iter()
+                .any(|&kind| attrs.has(kind))
         };
         let members = component.iter().map(|&member| places[member]).filter(is_readable);
         let member = |place: usize| {
