@@ -178,10 +178,9 @@ fn find_direct_frees(view: &View, allocation: Inst, repeats: bool) -> Result<(Ve
                 continue;
             }
             let UseEffect { captures, derives, .. } = effects.use_effect(slot, pointer == allocation);
-            // The blocks of two iterations may have two addresses, and one slot has one.
-            let is_carried = repeats
-                && (func.op(user) == Op::Phi
-                    || captures.contains(Captures::ADDRESS) && !matches!(func.op(user), Op::ICmp(_)));
+            // The blocks of two iterations, or of two calls, may have two addresses, and one slot has one.
+            let is_carried = repeats && func.op(user) == Op::Phi
+                || captures.contains(Captures::ADDRESS) && !matches!(func.op(user), Op::ICmp(_));
             if captures.intersects(Captures::PROVENANCE) || func.op(user) == Op::Ret || is_carried {
                 return Err(Missed::Escapes(user));
             }
