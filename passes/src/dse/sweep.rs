@@ -62,7 +62,9 @@ pub(super) fn find_overwritten(
         let in_last = i64::from(flow.dom.dominates(func.block_of(write), from));
         match trips {
             Trips::Constant(trips) if location.size.bytes().is_some() => {
-                let length = (trips + in_last) * size;
+                // A counter that has gone below zero is, as an unsigned index, at the far end of the array.
+                let start = view.ctx.as_i64(counter.start).filter(|_| counter.step < 0);
+                let length = (trips + in_last).min(start.map_or(i64::MAX, |start| start / -counter.step + 1)) * size;
                 Some(if stride > 0 { first..first + length } else { first + size - length..first + size })
             }
             Trips::Variable(count, less) if first == 0 && stride > 0 && in_last >= less => {

@@ -1,6 +1,6 @@
 //! Which calls of a loop are seldom made, by what the front end or a profile has said.
 
-use memopt_ir::{AttrKind, Block, Inst, MdKind, Op};
+use memopt_ir::{AttrKind, Block, Inst, Intrinsic, MdKind, Op};
 use memopt_memssa::View;
 
 /// An edge that is taken once in so many times, or less often, leads to cold code.
@@ -18,7 +18,9 @@ pub(super) fn is_cold_call(view: &View, inst: Inst) -> bool {
     let mut above = std::iter::successors(Some(block), |&block| flow.dom.parent(block))
         .take_while(|&block| block != header)
         .take(MAX_STEPS);
+    // Outside its lifetime a slot may not be stored to, and the exits would do that.
     is_avoidable
+        && !matches!(func.intrinsic(view.ctx, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
         && (func.as_call(view.ctx, inst).is_some_and(|call| call.has(AttrKind::Cold))
             || above.any(|block| is_seldom_entered(view, block)))
 }
