@@ -5,7 +5,7 @@
 //!
 //! Branches that close a cycle are always needed, since removing an endless loop would change the program.
 //!
-//! Cost: linear in the instructions and the control dependences.
+//! Cost: linear. A branch that decides a long run of blocks is kept without listing them.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
@@ -74,7 +74,7 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
         blocks.extend(func.address_label(block).and(Some(block)));
     }
 
-    let deciders = find_deciders(flow);
+    let deciders = find_deciders(flow, |branch| insts.push(func.terminator(branch)));
     let mut needed = FixedBitSet::with_capacity(func.inst_capacity());
     let mut must_run = FixedBitSet::with_capacity(func.block_capacity());
     while let Some(inst) = insts.pop() {
@@ -92,13 +92,18 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
     needed
 }
 
-/// For each block, those whose branch decides whether it runs: its post-dominance frontier.
-fn find_deciders(flow: &Flow) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+/// For each block, those whose branch decides whether it runs: its post-dominance frontier. In all, those can be
+/// quadratic, so a branch that would be in too many is handed to `keep` instead.
+fn find_deciders(flow: &Flow, mut keep: impl FnMut(Block)) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+    const MAX_DECIDED: usize = 32;
     let (tree, mut deciders) = (flow.post_dom(), SecondaryMap::<Block, SmallVec<[Block; 2]>>::new());
     for &branch in flow.cfg.reverse_postorder() {
         for &target in flow.cfg.successors(branch) {
-            for block in std::iter::successors(Some(target), |&block| tree.parent(block)) {
+            for (count, block) in std::iter::successors(Some(target), |&block| tree.parent(block)).enumerate() {
                 if Some(block) == tree.parent(branch) || deciders[block].last() == Some(&branch) {
+                    break;
+                } else if count == MAX_DECIDED {
+                    keep(branch);
                     break;
                 }
                 deciders[block].push(branch);

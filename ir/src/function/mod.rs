@@ -157,6 +157,9 @@ impl Function {
     /// A new instruction with result type `ty`, in no block yet.
     #[inline]
     pub fn create_inst(&mut self, op: Op, ty: Type, operands: &[Value]) -> Inst {
+        if self.operands.len() + operands.len() > self.operands.capacity() {
+            self.grow(operands.len());
+        }
         let inst = self.insts.push(InstData {
             op,
             ty,
@@ -177,6 +180,15 @@ impl Function {
             self.append_slot(inst, operand);
         }
         inst
+    }
+
+    /// Grows by a quarter. Passes add few instructions, so doubling would leave most of the room unused.
+    #[cold]
+    fn grow(&mut self, operands: usize) {
+        let room = self.operands.len() / 4 + operands + 16;
+        self.insts.reserve_exact(room * 2 / 3);
+        self.operands.reserve_exact(room);
+        self.links.reserve_exact(room);
     }
 
     /// A copy of `inst` with its flags, metadata and name, in no block yet.

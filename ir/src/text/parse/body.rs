@@ -17,6 +17,9 @@ use super::upgrade::{self, CallUpgrade};
 use crate::text::lexer::{Cursor, Ident, Result, fail};
 use crate::{Block, ConstKind, Flags, Function, Global, Inst, Md, MdKind, Op, Position, Type, Value};
 
+/// Copying a larger body would raise the peak of memory that it is meant to lower.
+const MAX_COPIED_INSTS: usize = 1 << 15;
+
 /// A body, and what later stages need to know about its text.
 pub(super) struct Body {
     pub function: Function,
@@ -106,7 +109,9 @@ impl<'a> BodyParser<'a> {
         for (call, upgrade) in self.upgrades.drain(..) {
             upgrade::rewrite_call(self.parser.ctx, &mut self.func, call, upgrade);
         }
-        let function = std::mem::replace(&mut self.func, Function::new(global, &[]));
+        // A copy takes no more memory than it needs, and leaves the roomy original's for the next body.
+        let roomy = std::mem::replace(&mut self.func, Function::new(global, &[]));
+        let function = if roomy.inst_capacity() < MAX_COPIED_INSTS { roomy.clone() } else { roomy };
         Ok(Body { function, offsets: self.offsets.clone(), numbered_blocks: self.numbered_blocks.clone() })
     }
 
@@ -114,10 +119,10 @@ impl<'a> BodyParser<'a> {
         let ctx = self.parser.ctx;
         let signature = ctx.function_type(ctx.global(global).value_type).expect("a body belongs to a function");
         self.func = Function::new(global, &signature.params);
-        // About three lines in four are instructions, with two operands and a bit each.
+        // Most lines are instructions, with two operands and a bit each.
         let text = &self.parser.cur.source()[span.start as usize..span.end as usize];
         let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / 8);
-        self.func.reserve(lines * 7 / 8, lines * 2);
+        self.func.reserve(lines, lines * 5 / 2);
         // Clearing costs the table's capacity, which one huge function must not pass on to all the others.
         self.named.clear();
         self.named.shrink_to(lines);
