@@ -114,10 +114,10 @@ impl Effects<'_> {
             ValueKind::Arg(arg) => {
                 let attrs = self.func.arg_attrs(self.ctx, arg);
                 let is_allowed = !attrs.has(AttrKind::ReadOnly) && !attrs.has(AttrKind::ReadNone);
-                let owns = attrs.has(AttrKind::Writable)
-                    && attrs.has(AttrKind::NoAlias)
-                    && self.func.attrs(self.ctx).memory().on(memopt_ir::MemoryKind::Argument).may_write();
-                is_allowed && (attrs.has(AttrKind::ByVal) || owns)
+                let owns = attrs.has(AttrKind::ByVal) || attrs.has(AttrKind::Writable) && attrs.has(AttrKind::NoAlias);
+                // This binds `byval` too: the inliner makes no copy for a function that says it only reads.
+                let may_write = self.func.attrs(self.ctx).memory().on(memopt_ir::MemoryKind::Argument).may_write();
+                is_allowed && owns && may_write
             }
             ValueKind::Inst(inst) => matches!(self.func.op(inst), Op::Alloca { .. }) || self.allocation(inst).is_some(),
             _ => false,
