@@ -1,8 +1,9 @@
 //! What a call may touch besides its arguments, and how far each object is known beyond its function.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Type};
+use rustc_hash::FxHashMap;
 
 use super::body::Body;
 use super::constraints::{Node, Object, Objects, Site};
@@ -43,7 +44,7 @@ impl Footprint {
 pub(super) struct Footprints {
     /// One for each set of functions that call one another. The first is that of a function with no body.
     of_component: Vec<Footprint>,
-    component: SecondaryMap<Global, usize>,
+    component: SecondaryMap<Caller, usize>,
     /// What code outside the module may do, by itself or by calling into it, on any thread.
     outside: Footprint,
     /// The objects that a global, or the outside, leads to.
@@ -59,28 +60,54 @@ pub(super) fn entered(objects: &Objects, object: Object, ty: Type) -> (Option<Gl
     }
 }
 
-/// Adds to `reached` the objects that `roots` point to, and those that their cells lead to.
+/// Adds to `reached` the objects that `roots` point to, and those that their cells lead to. Past `limit` new
+/// objects it adds all.
 pub(super) fn reach(
     objects: &Objects,
     solution: &Solution,
     roots: impl Iterator<Item = Node>,
     reached: &mut FixedBitSet,
+    mut limit: usize,
 ) {
     let mut seen = FixedBitSet::with_capacity(solution.sets.len());
     let mut pending: Vec<Node> = roots.collect();
     while let Some(node) = pending.pop() {
         if !seen.put(solution.set_of(node).index()) {
-            let new = solution.of(node).objects.listed.iter().filter(|object| !reached.put(object.index()));
-            pending.extend(new.flat_map(|object| objects.all_cells(object)));
+            for object in solution.of(node).objects.listed.iter() {
+                if limit == 0 {
+                    return reached.insert_range(..);
+                } else if !reached.put(object.index()) {
+                    pending.extend(objects.all_cells(object));
+                    limit -= 1;
+                }
+            }
         }
+    }
+}
+
+/// A function, with its index, or the functions that one set and type of callees stands for. Many calls through one
+/// table then cost an edge each, and not one for each entry.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Caller(u32);
+entity_impl!(Caller);
+
+impl Caller {
+    fn of(function: Global) -> Self {
+        Self::new(function.index())
     }
 }
 
 impl Footprints {
     pub(super) fn new(objects: &Objects, solution: &Solution, bodies: &SecondaryMap<Global, Body>) -> Self {
-        let mut own = SecondaryMap::<Global, Footprint>::new();
-        let mut callees = SecondaryMap::<Global, Vec<Global>>::new();
-        for (function, body) in bodies.iter() {
+        let mut own = SecondaryMap::<Caller, Footprint>::new();
+        let mut callees = SecondaryMap::<Caller, Vec<Caller>>::new();
+        let functions = objects
+            .data
+            .values()
+            .filter_map(|data| if let Site::Global(global) = data.site { Some(global) } else { None });
+        let first_group = functions.chain(bodies.keys()).map(|global| global.index() + 1).max().unwrap_or(0);
+        let mut groups = FxHashMap::default();
+        for (function, body) in bodies.iter().map(|(function, body)| (Caller::of(function), body)) {
             let footprint = &mut own[function];
             footprint.outside = body.outside;
             let mut accesses: Vec<_> =
@@ -89,11 +116,13 @@ impl Footprints {
             accesses.dedup();
             accesses.into_iter().for_each(|(set, effects)| footprint.add(&solution.sets[set].objects, effects));
             for &(callee, ty) in &body.callees {
-                for (inside, is_expected) in
-                    solution.of(callee).objects.listed.iter().map(|object| entered(objects, object, ty))
-                {
-                    callees[function].extend(inside);
-                    footprint.outside |= if is_expected { ModRef::NONE } else { ModRef::BOTH };
+                let new = Caller::new(first_group + groups.len());
+                let group = *groups.entry((solution.set_of(callee).index(), ty)).or_insert(new);
+                callees[function].push(group);
+                for object in solution.of(callee).objects.listed.iter().take_while(|_| group == new) {
+                    let (inside, is_expected) = entered(objects, object, ty);
+                    callees[group].extend(inside.map(Caller::of));
+                    own[group].outside |= if is_expected { ModRef::NONE } else { ModRef::BOTH };
                 }
             }
             callees[function].sort_unstable();
@@ -103,7 +132,7 @@ impl Footprints {
         let unknown = Footprint { outside: ModRef::BOTH, ..Footprint::default() };
         let (mut of_component, mut component) = (vec![unknown], SecondaryMap::new());
         let mut components = Components::new();
-        components.search(bodies.keys(), |caller, nth| callees[caller].get(nth).copied());
+        components.search(bodies.keys().map(Caller::of), |caller, nth| callees[caller].get(nth).copied());
         for members in components.iter() {
             let mut footprint = Footprint::default();
             members.iter().for_each(|&member| component[member] = of_component.len());
@@ -129,7 +158,7 @@ impl Footprints {
         };
         let roots = || objects.data.keys().filter(is_root);
         roots().for_each(|object| self.shared.insert(object.index()));
-        reach(objects, solution, roots().flat_map(|object| objects.all_cells(object)), &mut self.shared);
+        reach(objects, solution, roots().flat_map(|object| objects.all_cells(object)), &mut self.shared, usize::MAX);
 
         let mut all = Footprint::default();
         let mut is_added = FixedBitSet::with_capacity(self.of_component.len());
@@ -137,9 +166,9 @@ impl Footprints {
         for object in self.shared.ones().map(Object::new) {
             match objects.data[object].site {
                 Site::Global(function)
-                    if solution.has_escaped(objects, object) && !is_added.put(self.component[function]) =>
+                    if solution.has_escaped(objects, object) && !is_added.put(self.component[Caller::of(function)]) =>
                 {
-                    all.add_all(&self.of_component[self.component[function]]);
+                    all.add_all(&self.of_component[self.component[Caller::of(function)]]);
                 }
                 // No footprint lists what a function does to its own slots, and it may be running on another thread.
                 Site::Stack(..) => slots.listed.insert(object),
@@ -156,7 +185,7 @@ impl Footprints {
     /// What a call of `function`, or of the outside, may do to `objects` other than through its arguments.
     #[inline]
     pub(super) fn effects(&self, function: Option<Global>, objects: &ObjectSet) -> ModRef {
-        let footprint = &self.of_component[function.map_or(0, |function| self.component[function])];
+        let footprint = &self.of_component[function.map_or(0, |function| self.component[Caller::of(function)])];
         let outside = if footprint.outside == ModRef::NONE { ModRef::NONE } else { self.outside.on(objects) };
         footprint.on(objects) | footprint.outside & outside
     }

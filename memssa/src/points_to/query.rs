@@ -12,6 +12,8 @@ use crate::{Address, BaseKind, EscapeLevel, Location, View};
 
 /// Comparing fields is quadratic in the sizes of the sets, and each possible callee costs a lookup.
 const MAX_TARGETS: usize = 8;
+/// A query that would have to look at more objects than this assumes the worst, so that many of them stay linear.
+const MAX_OBJECTS: usize = 256;
 
 /// One thing that a pointer may point to.
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +41,16 @@ impl PointsTo {
         let set = self.solution.of(self.node(view, address.base)?);
         // Passes merge an object that has not escaped into another, and the phis and selects of it then point there.
         let is_own_slot = |object: Object| matches!(self.objects.data[object].site, Site::Stack(owner, _) | Site::Heap(owner, _) if owner == function);
-        let may_be_stale =
-            matches!(address.kind, BaseKind::Merge | BaseKind::Opaque) && set.objects.listed.iter().any(is_own_slot);
+        let may_be_stale = matches!(address.kind, BaseKind::Merge | BaseKind::Opaque)
+            && set.objects.listed.iter().enumerate().any(|(nth, object)| nth == MAX_OBJECTS || is_own_slot(object));
         (!set.targets.is_empty() && !may_be_stale && !self.bodies[function].is_open).then_some(set)
+    }
+
+    /// Whether the set of `pointer` leaves out the stack slots that have escaped, as implied by the outside. It would
+    /// still be trusted after such a slot had been merged into one that has not.
+    pub fn may_hide_slots(&self, view: &View, pointer: Value) -> bool {
+        self.solver != super::Solver::Globals
+            && self.node(view, pointer).is_some_and(|node| self.solution.of(node).objects.has_outside())
     }
 
     /// What `pointer` may point to, if it is as old as the sets.
@@ -116,7 +125,7 @@ impl PointsTo {
         let is_made_here = |&object: &Object| {
             [Site::Stack(function, site), Site::Heap(function, site)].contains(&self.objects.data[object].site)
         };
-        self.solution.of(self.node(view, site)?).objects.listed.iter().find(is_made_here)
+        self.solution.of(self.node(view, site)?).objects.listed.iter().take(MAX_OBJECTS).find(is_made_here)
     }
 
     /// The objects that the callers of `function` can reach through its parameters and its result.
@@ -124,7 +133,7 @@ impl PointsTo {
         let signature = self.globals[function].and_then(|(object, _)| self.objects.data[object].signature.as_ref());
         let slots = signature.into_iter().flat_map(|signature| signature.params.iter().chain([&signature.result]));
         let mut reached = self.footprints.shared.clone();
-        reach(&self.objects, &self.solution, slots.flatten().copied(), &mut reached);
+        reach(&self.objects, &self.solution, slots.flatten().copied(), &mut reached, MAX_OBJECTS);
         reached
     }
 

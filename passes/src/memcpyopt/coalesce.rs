@@ -26,6 +26,8 @@ const USES_PER_UNIT: usize = 2;
 pub(super) struct Uses {
     pub(super) accesses: SmallVec<[Inst; 8]>,
     pub(super) markers: SmallVec<[Inst; 4]>,
+    /// A pointer to the object whose points-to set would be wrong if the object moved.
+    pinned_by: Option<Inst>,
 }
 
 pub(super) struct Plan {
@@ -76,6 +78,9 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
         return Err(Missed::Escapes(leak));
     }
     let (guest_uses, host_uses) = (find_uses(view, slot.into())?, find_uses(view, base)?);
+    if let Some(pointer) = guest_uses.pinned_by {
+        return Err(Missed::Escapes(pointer));
+    }
     // Once the host has escaped, it may be written by instructions that are not among its uses.
     if let Some(&late) = guest_uses.accesses.iter().find(|&&access| !view.is_private_at(base, kind, access)) {
         return Err(Missed::Escapes(view.escape(base).through.unwrap_or(late)));
@@ -158,6 +163,9 @@ fn find_uses(view: &View, object: Value) -> Result<Uses, Missed> {
                 Op::Gep(_) | Op::Phi | Op::Select | Op::Freeze | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)
             ) {
                 pending.push(user.into());
+                if view.effects().facts.points_to().is_some_and(|sets| sets.may_hide_slots(view, user.into())) {
+                    uses.pinned_by = Some(user);
+                }
             }
         }
     }
