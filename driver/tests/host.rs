@@ -22,6 +22,7 @@ fn every_pass_value_spells_a_pipeline() {
         O1,
         O2,
         Adce,
+        ConstTables,
         Dce,
         Dse,
         EarlyCse,

@@ -13,6 +13,7 @@ pub enum Pass {
     /// `default<O2>`
     O2,
     Adce,
+    ConstTables,
     Dce,
     Dse,
     EarlyCse,
@@ -41,6 +42,7 @@ impl Extend<Pass> for Pipeline {
                 Pass::O1 => "default<O1>",
                 Pass::O2 => "default<O2>",
                 Pass::Adce => "adce",
+                Pass::ConstTables => "const-tables",
                 Pass::Dce => "dce",
                 Pass::Dse => "dse",
                 Pass::EarlyCse => "early-cse",
