@@ -10,8 +10,8 @@
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::Loop;
-use memopt_ir::{Align, Block, Inst, Op, bytes};
-use memopt_memssa::{Editor, State, View};
+use memopt_ir::{Align, Block, Inst, ModRef, Op, bytes};
+use memopt_memssa::{BaseKind, Editor, State, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -158,7 +158,9 @@ impl Promotion<'_> {
 
         let address = group.location.address;
         let is_readable = address.constant_offset().zip(group.location.size.bytes()).is_some_and(|(offset, size)| {
-            effects.allows_speculative_loads() && effects.is_readable_at(address.base, offset, size)
+            effects.allows_speculative_loads()
+                && effects.is_readable_at(address.base, offset, size)
+                && !may_be_freed(view, group)
         });
         // A call may free the object, or hand it to another thread, so nothing that ran before it is any proof.
         let mut witness = members.iter().copied().find(is_certain).filter(|_| !is_interrupted);
@@ -245,6 +247,15 @@ enum Stores {
     Sink,
     SinkIfFlagged,
     Stay,
+}
+
+/// Whether a cold call may free the location, which is reloaded after it. C++ marks `this` as `dereferenceable`, and
+/// still allows `delete this`.
+fn may_be_freed(view: &View, group: &Group) -> bool {
+    let may_free = |&(call, effects): &(Inst, ModRef)| {
+        effects.may_write() && view.func.as_call(view.ctx, call).is_some_and(|call| !view.effects().is_nofree(&call))
+    };
+    group.location.address.kind == BaseKind::Incoming && group.interruptions.iter().any(may_free)
 }
 
 fn align_of(view: &View, access: Inst) -> Align {
