@@ -67,8 +67,11 @@ pub(super) fn plan(search: &mut Search) -> Result<Option<Vec<Insertion>>, Missed
             // A successor that carries nothing will get a load of its own.
             let carries =
                 |&next: &Block| next == root || search.paths.nodes.get(next).is_some_and(|node| node.is_carrier);
-            let is_critical = !is_anticipated
-                || !view.flow.cfg.successors(from).iter().all(carries)
+            // A branch on a constant has only this way to go. The phis behind its dead edges may name the new load,
+            // which must therefore stay in `from`.
+            let successors = view.flow.cfg.successors(from);
+            let is_decided = successors.iter().any(|&next| search.dead.is_edge_dead(&view, from, next));
+            let is_critical = !(is_decided || is_anticipated && successors.iter().all(carries))
                 || !matches!(view.func.op(view.func.terminator(from)), Op::Br | Op::CondBr | Op::Switch);
             if was_planned && (is_carrier || !is_critical) {
                 continue;
