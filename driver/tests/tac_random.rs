@@ -164,8 +164,6 @@ fn lli_agrees_with_the_interpreter_before_and_after_optimization() {
         assert_eq!(before, memopt::print(&parse()), "seed {seed} gives other bytes the second time");
         memopt::optimize(&mut module, "default<O2>").unwrap();
         let after = memopt::print(&module);
-        // Folding a branch can leave a phi with one value, which is for `instsimplify` to remove.
-        memopt::optimize(&mut module, "instsimplify").unwrap();
         assert_no_trivial_phi(&module);
         assert_eq!(execute(&before), expected, "seed {seed}, as built:\n{program}");
         assert_eq!(execute(&after), expected, "seed {seed}, optimized:\n{program}");

@@ -1,4 +1,4 @@
-//! Tidies the control-flow graph: decided branches, unreachable blocks, needless jumps and empty blocks.
+//! Tidies the control-flow graph: decided branches, unreachable blocks, needless jumps and phis, and empty blocks.
 //!
 //! Each step is one sweep over the function. Edges change at once, and the phis that name them are repaired together at
 //! the sweep's end, so a phi with many operands is rewritten once and not once for each.
@@ -8,6 +8,7 @@
 mod branches;
 mod empty;
 mod merge;
+mod phis;
 
 use memopt_ir::cfg::Cfg;
 
@@ -21,6 +22,7 @@ statistics!("simplifycfg" {
     UNREACHABLE "unreachable blocks removed",
     MERGED "blocks merged into their predecessor",
     BYPASSED "empty blocks removed",
+    TRIVIAL_PHIS "phis with one value removed",
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
@@ -56,6 +58,7 @@ fn run(unit: &mut Unit) {
         branches::find_only_target(ctx, func, block).is_some()
             || merge::find_absorbed(func, block).is_some()
             || empty::find_target(ctx, func, block).is_some()
+            || phis::has_trivial_phi(func, block)
     });
     if !has_work && func.blocks().count() == unit.flow().cfg.reverse_postorder().len() {
         return;
@@ -65,10 +68,13 @@ fn run(unit: &mut Unit) {
     for _ in 0..MAX_ROUNDS {
         let version = func.cfg_version();
         count(&DECIDED, branches::fold_decided_branches(ctx, facts, func));
-        count(&UNREACHABLE, remove_unreachable_blocks(func, &Cfg::new(func)));
+        let cfg = Cfg::new(func);
+        count(&UNREACHABLE, remove_unreachable_blocks(func, &cfg));
+        let trivial = phis::remove_trivial_phis(func, cfg.reverse_postorder());
+        count(&TRIVIAL_PHIS, trivial);
         count(&MERGED, merge::merge_and_count(func));
         count(&BYPASSED, empty::bypass_empty_blocks(ctx, func));
-        if func.cfg_version() == version {
+        if func.cfg_version() == version && trivial == 0 {
             break;
         }
     }
