@@ -66,6 +66,8 @@ fn a_custom_pass_asks_the_walker() {
     let [text, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(text.contains("@gc_barrier(ptr %exposed)") && !text.contains("@gc_barrier(ptr %cleared)"), "{text}{said}");
     assert!(said.contains("barriers dropped") && said.contains("define void @f"), "{said}");
+    let counted = pipe(&mut example("custom_pass", &["-passes=drop-barriers", "-stats"]), input);
+    assert!(String::from_utf8_lossy(&counted.stderr).contains("1 drop-barriers - barriers dropped"), "{counted:?}");
     assert!(stdout_of(&mut example("custom_pass", &["-print-passes"]), "").contains("drop-barriers"));
 }
 

@@ -64,7 +64,9 @@ fn heading(title: &str) -> String {
 pub(super) fn statistics(flags: &Flags, outcome: &Outcome) -> String {
     let count_of =
         |statistic| outcome.statistics.iter().find(|entry| std::ptr::eq(entry.0, statistic)).map_or(0, |entry| entry.1);
-    let all = all_passes().iter().flat_map(|pass| pass.statistics);
+    // A host's pass declares no statistics, so its own are known only once they have fired.
+    let fired = outcome.statistics.iter().map(|entry| &entry.0);
+    let all = all_passes().iter().flat_map(|pass| pass.statistics).chain(fired);
     let mut rows: Vec<_> = all.map(|&statistic| (statistic.pass, statistic.what, count_of(statistic))).collect();
     rows.retain(|row| row.2 > 0 || flags.stats_all);
     rows.sort_unstable();
