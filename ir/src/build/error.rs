@@ -1,9 +1,9 @@
-//! What a front end is told when it misuses the builder, and what it tells its own user.
+//! What a front end is told when it misuses the builder.
 
 use std::fmt;
 use std::ops::Range;
 
-use crate::{Context, Global, text};
+use crate::{Context, Global};
 
 /// The kinds of mistake that building can meet.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -58,13 +58,3 @@ impl fmt::Display for BuildError {
 }
 
 impl std::error::Error for BuildError {}
-
-impl text::Error {
-    /// A front end's own complaint about the byte at `offset` in `source`.
-    pub fn at(source: &[u8], offset: usize, message: impl Into<String>) -> Self {
-        let offset = offset.min(source.len());
-        let lines = source[..offset].split(|&byte| byte == b'\n');
-        let (line, column) = lines.fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
-        Self { message: message.into(), offset, line, column }
-    }
-}

@@ -26,6 +26,14 @@ impl Error {
         Self { message: message.into(), offset, line, column: 1 + offset - line_start }
     }
 
+    /// A front end's own complaint about the byte at `offset` in `source`.
+    pub fn at(source: &[u8], offset: usize, message: impl Into<String>) -> Self {
+        let offset = offset.min(source.len());
+        let lines = source[..offset].split(|&byte| byte == b'\n');
+        let (line, column) = lines.fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
+        Self { message: message.into(), offset, line, column }
+    }
+
     /// The line of `source` that the mistake is on, without its line ending.
     pub fn source_line<'s>(&self, source: &'s [u8]) -> &'s [u8] {
         let rest = &source[self.offset + 1 - self.column..];
