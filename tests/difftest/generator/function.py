@@ -2,7 +2,7 @@
 
 from random import Random
 
-from . import accesses, calls, control, guards, idioms, linked, pointers, storage, tags
+from . import accesses, calls, control, guards, identities, idioms, linked, pointers, storage, tags
 from .builder import SHARED, Builder, Kind
 from .model import I64, OBJECT_BYTES, Pointer, object_pointer
 from .tree import Function
@@ -41,6 +41,8 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (idioms.conditional_update, idioms.around_cold_call),
     (idioms.overwriting_loop, idioms.hollow_fill),
     (idioms.spill, idioms.constant_table),
+    (identities.read_either_local, identities.escape_either_local),
+    (identities.block_per_iteration, identities.scope_per_iteration),
 )
 
 

@@ -20,14 +20,16 @@ def perhaps_disturb(b: Builder, probability: float = 0.3) -> None:
 
 
 @contextmanager
-def counted(b: Builder, start: int, step: int, last: int | str, carried: tuple[str, str] | None = None) -> Iterator[str]:
-    """A loop whose counter goes from `start` to `last`. `carried` names a phi that starts at 0, and its next value."""
+def counted(
+    b: Builder, start: int, step: int, last: int | str, carried: tuple[str, str, str] | None = None
+) -> Iterator[str]:
+    """A loop whose counter goes from `start` to `last`. `carried` is `%name = phi TYPE` and its two values."""
     head, latch, done, counter, following = (b.fresh(stem) for stem in ("head", "latch", "done", "i", "i.next"))
     before = edge(b)
     b.jump_to(head)
     b.emit(f"{counter} = phi i64 [ {start}, {before} ], [ {following}, {latch} ]")
     if carried:
-        b.emit(f"{carried[0]} = phi i64 [ 0, {before} ], [ {carried[1]}, {latch} ]")
+        b.emit(f"{carried[0]} [ {carried[1]}, {before} ], [ {carried[2]}, {latch} ]")
     with b.scope():
         yield counter
     b.jump_to(latch)
@@ -40,7 +42,9 @@ def counted(b: Builder, start: int, step: int, last: int | str, carried: tuple[s
 
 
 def element(b: Builder, array: Pointer, index: str, farthest: int = 3) -> Pointer:
-    return within(array, b.define(f"getelementptr inbounds i32, ptr {array.name}, i64 {index}", "element"), 4, 4 * farthest)
+    return within(
+        array, b.define(f"getelementptr inbounds i32, ptr {array.name}, i64 {index}", "element"), 4, 4 * farthest
+    )
 
 
 def read_through_copy(b: Builder) -> None:
@@ -70,7 +74,7 @@ def pieces(b: Builder) -> None:
 def least_element(b: Builder) -> None:
     """A search that carries an index, and loads its element again in each iteration."""
     array, best, next_best = b.place(16), b.fresh("best"), b.fresh("best.next")
-    with counted(b, 1, 1, 3, (best, next_best)) as counter:
+    with counted(b, 1, 1, 3, (f"{best} = phi i64", "0", next_best)) as counter:
         ours, theirs = (b.load(I32, element(b, array, index)).name for index in (counter, best))
         b.emit(f"{next_best} = select i1 {b.define(f'icmp slt i32 {ours}, {theirs}', 'is')}, i64 {counter}, i64 {best}")
         perhaps_disturb(b)
@@ -105,7 +109,9 @@ def around_cold_call(b: Builder) -> None:
             bump(b, target)
         else:
             b.load(I32, target)
-        b.emit(f"br i1 {b.define(f'icmp eq i64 {counter}, {b.pick((1, 3))}', 'is')}, label {cold}, label {join}{SELDOM}")
+        b.emit(
+            f"br i1 {b.define(f'icmp eq i64 {counter}, {b.pick((1, 3))}', 'is')}, label {cold}, label {join}{SELDOM}"
+        )
         b.label(cold)
         with b.scope():
             match b.random.randrange(4):

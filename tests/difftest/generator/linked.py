@@ -43,7 +43,9 @@ class World:
             b.observe(value)
         b.emit(f"ret ptr {b.pick(nodes)}")
         linkage = b.pick(("internal ",) * 6 + ("weak ", ""))
-        outer.support.append("\n".join([f"define {linkage}ptr {name}({PARAMETERS}) {{", *b.current.lines(frozenset()), "}"]))
+        outer.support.append(
+            "\n".join([f"define {linkage}ptr {name}({PARAMETERS}) {{", *b.current.lines(frozenset()), "}"])
+        )
         self.functions.append(name)
 
     def step(self, b: Builder, nodes: list[str], *, may_call: bool) -> None:
@@ -135,7 +137,11 @@ def world(b: Builder) -> None:
     heap = [b.define(f"call ptr {allocator}(i64 {NODE_BYTES})", "node") for allocator in allocators]
     nodes = [*made.globals, *stack, *heap]
     for node in nodes:
-        for offset, value in ((0, node), (8, b.pick((node, b.pick(nodes)))), (FUNCTION, b.pick(made.functions[:LEAVES]))):
+        for offset, value in (
+            (0, node),
+            (8, b.pick((node, b.pick(nodes)))),
+            (FUNCTION, b.pick(made.functions[:LEAVES])),
+        ):
             b.emit(f"store ptr {value}, ptr {field(b, node, offset)}, align 8")
         b.emit(f"store i64 {b.pick(('0', '%x', '%y'))}, ptr {field(b, node, NUMBER)}, align 8")
     b.emit(f"store ptr {made.globals[0]}, ptr {made.root}, align 8")
