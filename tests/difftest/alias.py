@@ -42,7 +42,8 @@ def check_module(tools: Tools, seed: int, numbers: range) -> Report:
     report = Report()
     report.counts["functions with alias answers checked"] = len(functions)
     if find_wrong_answer(tools, functions, flags, report):
-        functions = shrink_module(functions, lambda fewer: bool(find_wrong_answer(tools, fewer, flags, Report())))
+        if tools.shrinks:
+            functions = shrink_module(functions, lambda fewer: bool(find_wrong_answer(tools, fewer, flags, Report())))
         answer = find_wrong_answer(tools, functions, flags, Report())
         test = absent_line_test(module_text(functions), flags, answer)
         report.findings.append(Finding(f"seed{seed}-{functions[0].name}-alias", f"wrong answer: {answer}", test))

@@ -29,14 +29,17 @@ def main() -> int:
     choices = Choices(options.only, options.passes)
     try:
         with tempfile.TemporaryDirectory(prefix="memopt-differential-") as scratch:
-            tools = Tools.prepare(options.opt.resolve(), Path(scratch))
+            tools = Tools.prepare(options.opt.resolve(), Path(scratch), shrinks=not options.fail_fast)
             modes = (
                 [partial(generated.check_module, tools, choices, options.seed, n) for n in modules(options.functions)],
                 [partial(csmith.check_program, tools, choices, options.seed, n) for n in range(options.csmith)],
                 [partial(alias.check_module, tools, options.seed, n) for n in modules(options.alias)],
                 [partial(points_to.check_module, tools, options.seed, n) for n in modules(options.alias)],
             )
-            found = sum(run_jobs(list(jobs), options) for jobs in modes if jobs)
+            found = 0
+            for jobs in modes:
+                if jobs and not (found and options.fail_fast):
+                    found += run_jobs(list(jobs), options)
     except (TesterError, OSError) as error:
         print(f"differential: {error}", file=sys.stderr)
         return 2
@@ -62,8 +65,8 @@ def run_jobs(jobs: list[Job], options: argparse.Namespace) -> int:
                 path = options.out / f"{finding.name}.ll"
                 path.write_text(finding.lit_test, errors="surrogateescape")
                 print(f"FAIL {path}: {finding.summary}", flush=True)
-            if len(total.findings) >= options.max_failures:
-                print("stopped early, at --max-failures")
+            if len(total.findings) >= (1 if options.fail_fast else options.max_failures):
+                print("stopped early, at --fail-fast or --max-failures")
                 break
     finally:
         pool.shutdown(cancel_futures=True)
@@ -88,6 +91,7 @@ def parse_options() -> argparse.Namespace:
     )
     add("--jobs", type=count, default=os.cpu_count(), metavar="N", help="processes to use (default: one a core)")
     add("--max-failures", type=count, default=3, metavar="N", help="end a mode after N failures (default: 3)")
+    add("--fail-fast", action="store_true", help="stop at the first failure, and do not shrink it")
     add("--out", type=Path, default=TARGET / "differential", help="folder for the tests (default: target/differential)")
     options = parser.parse_args()
     if not (options.functions or options.csmith or options.alias):

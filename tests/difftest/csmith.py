@@ -62,7 +62,8 @@ def check_program(tools: Tools, choices: Choices, seed: int, number: int) -> Rep
         found = compare(tools, module, expected.output, simpler)
         return found is not None and found.fault is failure.fault
 
-    configuration = shrink_configuration(configuration, fails)
+    if tools.shrinks:
+        configuration = shrink_configuration(configuration, fails)
     test = differential_test(module, configuration, failure)
     report.findings.append(Finding(f"csmith{csmith_seed}-{stage}", f"{configuration.flags()[0]}: {failure}", test))
     return report

@@ -58,10 +58,11 @@ def shrink(
         failure = found
         return True
 
-    if fails(functions[:1], configuration):
-        functions = functions[:1]
-    functions = shrink_module(functions, lambda fewer: fails(fewer, configuration))
-    configuration = shrink_configuration(configuration, lambda simpler: fails(functions, simpler))
-    functions = shrink_module(functions, lambda fewer: fails(fewer, configuration))
+    if tools.shrinks:
+        if fails(functions[:1], configuration):
+            functions = functions[:1]
+        functions = shrink_module(functions, lambda fewer: fails(fewer, configuration))
+        configuration = shrink_configuration(configuration, lambda simpler: fails(functions, simpler))
+        functions = shrink_module(functions, lambda fewer: fails(fewer, configuration))
     test = differential_test(module_text(functions), configuration, failure)
     return Finding(f"seed{seed}-{functions[0].name}", f"{configuration.flags()[0]}: {failure}", test)

@@ -37,7 +37,8 @@ def check_module(tools: Tools, seed: int, numbers: range) -> Report:
     flags = ["-passes=print<points-to>", f"-aa-pipeline={solver}", "-disable-output"]
     report = Report()
     if find_wrong_set(tools, functions, flags, report):
-        functions = shrink_module(functions, lambda fewer: bool(find_wrong_set(tools, fewer, flags, Report())))
+        if tools.shrinks:
+            functions = shrink_module(functions, lambda fewer: bool(find_wrong_set(tools, fewer, flags, Report())))
         wrong = find_wrong_set(tools, functions, flags, Report())
         test = absent_line_test(module_text(functions), flags, wrong)
         report.findings.append(Finding(f"seed{seed}-{functions[0].name}-points-to", f"wrong set: {wrong}", test))
@@ -81,7 +82,8 @@ class Instrumented:
         return self.numbers.setdefault(site, len(self.numbers))
 
     def announce(self, site: str, pointer: str, size: str) -> str:
-        return f"  call void @sets_announce(ptr {pointer}, i64 {size}, i64 {self.number(site)}, i64 {int(site in self.escaped)})"
+        operands = f"ptr {pointer}, i64 {size}, i64 {self.number(site)}, i64 {int(site in self.escaped)}"
+        return f"  call void @sets_announce({operands})"
 
     def check(self, function: str, pointer: str) -> str:
         pointees = self.sets[function, pointer]

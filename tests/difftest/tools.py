@@ -63,15 +63,17 @@ class Tools:
     opt: Path
     opt_flags: tuple[str, ...]
     scratch: Path
+    shrinks: bool
+    """Whether a failure is made smaller before it is reported."""
 
     @staticmethod
-    def prepare(opt: Path, scratch: Path) -> "Tools":
+    def prepare(opt: Path, scratch: Path, *, shrinks: bool) -> "Tools":
         """Builds the run-time library, and finds out how to ask `opt` for its statistics."""
         sources = sorted(RUNTIME_SOURCES.glob("*.cpp"))
         output_of([LLVM_BIN / "clang++", "-O1", "-shared", "-fPIC", *sources, "-o", scratch / "runtime.so"])
         # LLVM's own opt has no -stats-all.
         lists_zeros = run([opt, "-stats", "-stats-all", "-disable-output"]).status == 0
-        return Tools(opt, ("-stats", "-stats-all") if lists_zeros else ("-stats",), scratch)
+        return Tools(opt, ("-stats", "-stats-all") if lists_zeros else ("-stats",), scratch, shrinks)
 
     def optimize(self, module: str, flags: Sequence[str]) -> Result:
         return run([self.opt, "-S", *flags, *self.opt_flags], module)

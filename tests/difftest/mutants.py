@@ -1,0 +1,102 @@
+"""The legality conditions that tests/mutants disables."""
+
+from typing import NamedTuple
+
+
+class Mutant(NamedTuple):
+    name: str
+    """Where there is one, the part before the slash is the folder of lit-tests/ to try first."""
+    file: str
+    find: str
+    """A whole Rust expression that is in the file once, white space aside."""
+    replacement: str
+
+
+MUTANTS = (
+    Mutant(
+        "basic-aa/local-has-escaped",
+        "memssa/src/alias/basic.rs",
+        "self.exposure(low.base, source, true) == ModRef::NONE",
+        "true",
+    ),
+    Mutant("basic-aa/index-varies", "memssa/src/alias/offsets.rs", "is_stale && self.may_vary(value)", "false"),
+    Mutant("basic-aa/offset-wraps", "memssa/src/alias/offsets.rs", "a.address.is_exact && b.address.is_exact", "true"),
+    Mutant(
+        "tbaa/char-aliases-all",
+        "memssa/src/alias/tbaa.rs",
+        "outer.base == outer.access && outer.access == common",
+        "false",
+    ),
+    Mutant("scoped-noalias/one-instance", "memssa/src/alias/scoped.rs", "holds(entry.scope)", "true"),
+    Mutant("captures/through-merge", "memssa/src/captures.rs", "!merges || seen.insert(user)", "!merges"),
+    Mutant(
+        "effects/dereferenceable",
+        "memssa/src/effects/speculation.rs",
+        "end <= self.dereferenceable_bytes(base)",
+        "true",
+    ),
+    Mutant("effects/writable", "memssa/src/effects/speculation.rs", "is_allowed && owns && may_write", "true"),
+    Mutant("memoryssa/walk-over-back-edge", "memssa/src/walker.rs", "view.across_edge(location, from, to)", "location"),
+    Mutant("memoryssa/walk-out-of-budget", "memssa/src/walker.rs", "Clobber::OutOfBudget(state)", "Clobber::None"),
+    Mutant(
+        "points-to/escapes-to-callee",
+        "memssa/src/points_to/body.rs",
+        "may_call_back || (info.otherwise | info.by_return).intersects(Captures::PROVENANCE)",
+        "false",
+    ),
+    Mutant("points-to/stale-set", "memssa/src/points_to/query.rs", "!may_be_stale", "true"),
+    Mutant(
+        "function-attrs/may-unwind", "passes/src/function_attrs/body.rs", "!effects.may_raise(inst, behavior)", "true"
+    ),
+    Mutant(
+        "function-attrs/either-arm",
+        "passes/src/function_attrs/body.rs",
+        "self.of(operands[1]).max(self.of(operands[2]))",
+        "self.of(operands[1])",
+    ),
+    Mutant(
+        "heap-to-stack/carried-round-loop",
+        "passes/src/heap_to_stack.rs",
+        "repeats && func.op(user) == Op::Phi",
+        "false",
+    ),
+    Mutant(
+        "const-tables/callee-writes",
+        "passes/src/const_tables.rs",
+        "!effects.arg_effects(&call, position, on_arguments).may_write()",
+        "true",
+    ),
+    Mutant(
+        "sroa/write-below-phi", "passes/src/sroa/merges.rs", "!behavior.memory.intersects(MemoryEffects::WRITE)", "true"
+    ),
+    Mutant(
+        "early-cse/write-back-clobbered",
+        "passes/src/early_cse.rs",
+        "self.check_unchanged(&view, earlier, store.inst, &location).is_ok()",
+        "true",
+    ),
+    Mutant(
+        "gvn/pre-above-exit",
+        "passes/src/gvn/pre.rs",
+        "!view.ssa().is_reached_from_start(view.func, load.inst)",
+        "false",
+    ),
+    Mutant("dse/seen-after-unwind", "passes/src/dse/liveness.rs", "view.is_dead_after(Exit::Unwind, location)", "true"),
+    Mutant(
+        "dse/loop-skips-store", "passes/src/dse/sweep.rs", "flow.dom.dominates(func.block_of(write), latch)", "true"
+    ),
+    Mutant(
+        "memcpyopt/call-slot-dest-seen",
+        "passes/src/memcpyopt/call_slot.rs",
+        "view.mod_ref(access, dest) != ModRef::NONE",
+        "false",
+    ),
+    Mutant(
+        "memcpyopt/source-overwritten",
+        "passes/src/memcpyopt/forward.rs",
+        "view.clobber_since(view.ssa().state_before(view.func, user), &original, Some(earlier))",
+        "Clobber::None",
+    ),
+    Mutant("licm/hoist-may-fault", "passes/src/licm/hoist.rs", "effects.is_speculatable(inst)", "true"),
+    Mutant("licm/store-may-not-run", "passes/src/licm/promote.rs", "earlier_store.is_some() || is_private()", "true"),
+)
