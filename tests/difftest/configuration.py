@@ -29,6 +29,8 @@ PASSES = {
     "cgscc(function-attrs)": 3,
     "require<globals-aa>": 1,
     "require<points-to>": 3,
+    # Random orders seldom consult the sets after two objects have been merged.
+    "require<points-to>,function(memcpyopt,gvn)": 2,
     "default<O2>": 4,
 }
 MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")

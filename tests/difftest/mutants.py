@@ -22,10 +22,10 @@ MUTANTS = (
     Mutant("basic-aa/index-varies", "memssa/src/alias/offsets.rs", "is_stale && self.may_vary(value)", "false"),
     Mutant("basic-aa/offset-wraps", "memssa/src/alias/offsets.rs", "a.address.is_exact && b.address.is_exact", "true"),
     Mutant(
-        "tbaa/char-aliases-all",
+        "tbaa/either-is-outer",
         "memssa/src/alias/tbaa.rs",
-        "outer.base == outer.access && outer.access == common",
-        "false",
+        "may_overlap(a, b).or_else(|| may_overlap(b, a))",
+        "may_overlap(a, b)",
     ),
     Mutant("scoped-noalias/one-instance", "memssa/src/alias/scoped.rs", "holds(entry.scope)", "true"),
     Mutant("captures/through-merge", "memssa/src/captures.rs", "!merges || seen.insert(user)", "!merges"),

@@ -66,6 +66,10 @@ CALLEES = (
         f"{{{LEAF} memory(argmem: write)}}",
         "%low = trunc i64 %v to i32; store i32 %low, ptr %p, align 1; ret void",
     ),
+    (
+        f"void @write_either(ptr %p, i1 %first, i64 %v) {{{LEAF} memory(write)}}",
+        "%chosen = select i1 %first, ptr %p, ptr @shared; store i64 %v, ptr %chosen, align 1; ret void",
+    ),
     (f"void @keep(ptr %p) {{{LEAF} memory(write, argmem: none)}}", "store ptr %p, ptr @slot; ret void"),
     (
         f"void @poke(i64 %v) {{{LEAF} memory(readwrite, argmem: none)}}",

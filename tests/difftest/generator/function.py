@@ -20,7 +20,7 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (storage.heap_temporary,),
     (accesses.volatile_access, accesses.atomic_access, accesses.synchronize),
     (pointers.select, pointers.through_call),
-    (pointers.variable_index, pointers.wrapping_index),
+    (pointers.variable_index, pointers.wrapping_index, pointers.wrapping_stride),
     (pointers.escape, pointers.reload, pointers.use_escaped, calls.touch_escaped),
     (calls.read, calls.write, calls.write, calls.touch_hidden),
     (calls.may_exit, calls.invoke),
@@ -43,6 +43,7 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (idioms.spill, idioms.constant_table),
     (identities.read_either_local, identities.escape_either_local),
     (identities.block_per_iteration, identities.scope_per_iteration),
+    (identities.callee_writes_either, identities.choice_of_merged_slot),
 )
 
 

@@ -1,11 +1,12 @@
 """One name for several things: a pointer that is either of two objects, and a block or a scope for each iteration."""
 
 from . import calls, storage, tags
-from .builder import Builder
+from .accesses import emit_copy
+from .builder import SHARED, Builder
 from .control import edge
 from .guards import only_if
-from .idioms import counted, perhaps_disturb
-from .model import I32, I64, Pointer, Value, either
+from .idioms import counted, element, perhaps_disturb
+from .model import I32, I64, Pointer, Value, either, object_pointer
 
 
 def two_locals(b: Builder, *, may_escape: bool) -> list[Pointer]:
@@ -73,3 +74,23 @@ def scope_per_iteration(b: Builder) -> None:
         with only_if(b, b.define(f"icmp eq i64 {counter}, {turn}", "is")):
             b.store(I32, target, f", !alias.scope !{{{writing}}}, !noalias !{{{reading}}}")
         perhaps_disturb(b, 0.1)
+
+
+def callee_writes_either(b: Builder) -> None:
+    """A callee that writes its argument or a global, between two accesses to the global."""
+    slot, _ = two_locals(b, may_escape=False)
+    b.store(I64, SHARED)
+    b.emit(f"call void {calls.callee(b, 'write_either')}(ptr {slot.name}, i1 {b.condition()}, i64 %y)")
+    b.load(I64, b.pick((SHARED, SHARED, slot)))
+
+
+def choice_of_merged_slot(b: Builder) -> None:
+    """A write through a choice of two locals, one of which is a copy that may come to share its source's slot."""
+    source, other = two_locals(b, may_escape=False)
+    copy = object_pointer(b.alloca("[16 x i8]", source.align), 16, source.align, may_escape=False)
+    b.store(I32, element(b, source, b.index()))
+    emit_copy(b, copy, source, 16)
+    b.store(I32, copy)
+    b.store(I32, merge(b, copy, other))
+    b.load(I32, copy)
+    b.load(I32, element(b, b.pick((copy, copy, copy, source)), b.index()))

@@ -72,6 +72,17 @@ def wrapping_index(b: Builder) -> None:
         access(b, within(base, name, 1, 6))
 
 
+def wrapping_stride(b: Builder) -> None:
+    """Steps of three bytes that wrap round to land on the first or second byte, by an index that cannot be followed."""
+    base = b.place(4, write=True)
+    index = b.define(f"select i1 {b.condition()}, i64 {INVERSE_OF_THREE}, i64 0")
+    landed = b.define(f"getelementptr [3 x i8], ptr {base.name}, i64 {index}", "at")
+    second = b.offset(base, 1)
+    b.store(I8, second)
+    b.store(I8, within(base, landed, 1, 1))
+    b.load(I8, second)
+
+
 def escape(b: Builder) -> None:
     pointer, cell = b.place(ESCAPED_BYTES, write=True, escape=True).name, b.pick(b.cells)
     match b.random.randrange(8):
