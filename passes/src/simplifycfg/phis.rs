@@ -1,51 +1,94 @@
 //! Removes phis that have one value besides themselves, as the loss of an edge leaves them.
 //!
-//! Replacing a phi never makes two equal operands differ. So when a phi is looked at again, the search goes on from
-//! where it stopped, and all its searches together read each operand about once.
+//! Such a phi joins its value's class, and uses are rewritten once, at the end. Joining never makes two equal operands
+//! differ, so a phi's search goes on from where it stopped. It can get further only when two of three classes join: its
+//! own and those of the two operands that differ. It waits on all three, so a join need wake only the shorter list.
+//!
+//! Cost: linear in the operands, times a logarithm at worst.
 
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{Block, Function, Inst, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// Each value before the operand at `next` is the phi itself, or the same as the one at `common`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Search {
     common: usize,
     next: usize,
 }
 
 impl Search {
-    fn find_only_value(&mut self, func: &Function, phi: Inst) -> Option<Value> {
+    fn find_only_value(&mut self, func: &Function, phi: Inst, classes: &mut Classes) -> Option<Value> {
         let (operands, itself) = (func.operands(phi), Value::from(phi));
-        while let Some(&value) = operands.get(self.next) {
-            if operands[self.common] == itself {
-                self.common = self.next;
-            } else if value != itself && value != operands[self.common] {
+        let mut common = classes.find(*operands.get(self.common)?);
+        while let Some(&operand) = operands.get(self.next) {
+            let value = classes.find(operand);
+            if common == itself {
+                (self.common, common) = (self.next, value);
+            } else if value != itself && value != common {
                 return None;
             }
             self.next += 2;
         }
-        operands.get(self.common).copied().filter(|&value| value != itself)
+        (common != itself).then_some(common)
+    }
+}
+
+/// The value that each removed phi stands for.
+#[derive(Default)]
+struct Classes(FxHashMap<Value, Value>);
+
+impl Classes {
+    fn find(&mut self, mut value: Value) -> Value {
+        let mut root = value;
+        while let Some(&next) = self.0.get(&root) {
+            root = next;
+        }
+        while value != root {
+            value = self.0.insert(value, root).expect("only a root stands for no other value");
+        }
+        root
     }
 }
 
 pub(super) fn has_trivial_phi(func: &Function, block: Block) -> bool {
-    func.phis(block).any(|phi| Search::default().find_only_value(func, phi).is_some())
+    func.phis(block).any(|phi| Search::default().find_only_value(func, phi, &mut Classes::default()).is_some())
 }
 
-/// Gives the number removed. `order` is a reverse postorder, so that a chain of phis is replaced from its start.
-pub(super) fn remove_trivial_phis(func: &mut Function, order: &[Block]) -> usize {
-    let mut pending: Vec<Inst> = order.iter().flat_map(|&block| func.phis(block)).collect();
+/// Gives the number removed.
+pub(super) fn remove_trivial_phis(func: &mut Function, blocks: &[Block]) -> usize {
+    if !blocks.iter().any(|&block| has_trivial_phi(func, block)) {
+        return 0;
+    }
+    let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| func.phis(block)).collect();
     pending.reverse();
-    let mut searches: SecondaryMap<Inst, Option<Search>> = SecondaryMap::new();
-    let mut removed = 0;
+    let mut searches: SecondaryMap<Inst, Search> = SecondaryMap::new();
+    let mut waiting: FxHashMap<Value, SmallVec<[Inst; 2]>> = FxHashMap::default();
+    let (mut classes, mut removed) = (Classes::default(), Vec::new());
     while let Some(phi) = pending.pop() {
-        if func.is_live(phi)
-            && let Some(value) = searches[phi].get_or_insert_default().find_only_value(func, phi)
+        if classes.0.contains_key(&phi.into()) {
+            continue;
+        }
+        let before = searches[phi];
+        if let Some(value) = searches[phi].find_only_value(func, phi, &mut classes) {
+            classes.0.insert(phi.into(), value);
+            removed.push(phi);
+            let (mut shorter, longer) =
+                (waiting.remove(&phi.into()).unwrap_or_default(), waiting.entry(value).or_default());
+            if shorter.len() > longer.len() {
+                std::mem::swap(&mut shorter, longer);
+            }
+            pending.extend(&shorter);
+            longer.extend(shorter);
+        } else if searches[phi] != before
+            && let Some(&differing) = func.operands(phi).get(searches[phi].next)
         {
-            pending.extend(func.users(phi).filter(|&user| searches[user].is_some()));
-            func.replace_and_erase(phi, value);
-            removed += 1;
+            for value in [phi.into(), func.operand(phi, searches[phi].common), differing] {
+                waiting.entry(classes.find(value)).or_default().push(phi);
+            }
         }
     }
-    removed
+    removed.iter().for_each(|&phi| func.replace_and_erase(phi, classes.find(phi.into())));
+    removed.len()
 }
