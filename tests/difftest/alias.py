@@ -37,7 +37,7 @@ declare void @alias_touch(i32, ptr, i32, i32)
 def check_module(tools: Tools, seed: int, numbers: range) -> Report:
     functions: Sequence[Function] = [generate(seed, number) for number in numbers]
     flags = ["-passes=aa-eval", "-print-all-alias-modref-info", "-disable-output"]
-    if chain := choose_alias_chain(Random(f"{seed}/alias/{numbers.start}")):
+    if chain := choose_alias_chain(Random(f"{seed}/alias/{numbers.start}"), has_solvers=tools.is_memopt):
         flags.append(f"-aa-pipeline={','.join(chain)}")
     report = Report()
     report.counts["functions with alias answers checked"] = len(functions)

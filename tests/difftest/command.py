@@ -26,10 +26,10 @@ Job = Callable[[], Report]
 def main() -> int:
     options = parse_options()
     print(f"seed {options.seed}", flush=True)
-    choices = Choices(options.only, options.passes)
     try:
         with tempfile.TemporaryDirectory(prefix="memopt-differential-") as scratch:
             tools = Tools.prepare(options.opt.resolve(), Path(scratch), shrinks=not options.fail_fast)
+            choices = Choices(options.only, options.passes, has_solvers=tools.is_memopt)
             modes = (
                 [partial(generated.check_module, tools, choices, options.seed, n) for n in modules(options.functions)],
                 [partial(csmith.check_program, tools, choices, options.seed, n) for n in range(options.csmith)],

@@ -45,6 +45,7 @@ class Choices:
 
     passes: tuple[str, ...]
     fixed_pipeline: str | None
+    has_solvers: bool
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Configuration:
         drawn = random.choices(choices.passes, [PASSES[name] for name in choices.passes], k=random.randint(1, 7))
         passes = (choices.fixed_pipeline,) if choices.fixed_pipeline else tuple(map(at_module_level, drawn))
         check_limit = random.choice(CHECK_LIMITS) if random.random() < 0.2 else None
-        return Configuration(passes, choose_alias_chain(random), check_limit)
+        return Configuration(passes, choose_alias_chain(random, has_solvers=choices.has_solvers), check_limit)
 
     def flags(self) -> list[str]:
         flags = [f"-passes={','.join(self.passes)}", "-verify-each", "-verify-memoryssa"]
@@ -79,12 +80,12 @@ class Configuration:
             yield replace(self, check_limit=None)
 
 
-def choose_alias_chain(random: Random) -> tuple[str, ...] | None:
+def choose_alias_chain(random: Random, *, has_solvers: bool) -> tuple[str, ...] | None:
     """None stands for the default chain."""
     if random.random() < 0.6:
         return None
     local = random.sample(ALIAS_ANALYSES, random.randint(1, len(ALIAS_ANALYSES)))
-    return (*local, *random.sample(SOLVERS, random.randint(0, 2)))
+    return (*local, *random.sample(SOLVERS, random.randint(0, 2) if has_solvers else 0))
 
 
 def at_module_level(name: str) -> str:

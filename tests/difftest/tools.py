@@ -61,22 +61,22 @@ def output_of(command: Sequence[str | Path], text: str = "", *, cwd: Path | None
 @dataclass(frozen=True)
 class Tools:
     opt: Path
-    opt_flags: tuple[str, ...]
+    is_memopt: bool
+    """LLVM's own `opt` has neither -stats-all nor our points-to solvers."""
     scratch: Path
     shrinks: bool
     """Whether a failure is made smaller before it is reported."""
 
     @staticmethod
     def prepare(opt: Path, scratch: Path, *, shrinks: bool) -> "Tools":
-        """Builds the run-time library, and finds out how to ask `opt` for its statistics."""
+        """Builds the run-time library, and finds out whose `opt` this is."""
         sources = sorted(RUNTIME_SOURCES.glob("*.cpp"))
         output_of([LLVM_BIN / "clang++", "-O1", "-shared", "-fPIC", *sources, "-o", scratch / "runtime.so"])
-        # LLVM's own opt has no -stats-all.
-        lists_zeros = run([opt, "-stats", "-stats-all", "-disable-output"]).status == 0
-        return Tools(opt, ("-stats", "-stats-all") if lists_zeros else ("-stats",), scratch, shrinks)
+        is_memopt = run([opt, "-stats", "-stats-all", "-disable-output"]).status == 0
+        return Tools(opt, is_memopt, scratch, shrinks)
 
     def optimize(self, module: str, flags: Sequence[str]) -> Result:
-        return run([self.opt, "-S", *flags, *self.opt_flags], module)
+        return run([self.opt, "-S", *flags, "-stats", *(["-stats-all"] if self.is_memopt else [])], module)
 
     def execute(self, module: str, env: Mapping[str, str] | None = None) -> Result:
         """lli verifies a module before it runs it."""

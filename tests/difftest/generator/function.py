@@ -31,7 +31,7 @@ THEMES: tuple[tuple[Kind, ...], ...] = (
     (control.loop, control.irreducible_loop),
     (control.loop, guards.null_guard, guards.exit_guard, guards.read_only_guard, guards.division_guard),
     (guards.flagged_twin, guards.signed_zero, guards.null_guard),
-    (tags.typed_accesses,),
+    (tags.typed_accesses, tags.member_by_two_paths),
     (tags.scoped_accesses, control.loop),
     (linked.world,),
     (linked.world, calls.touch_hidden),

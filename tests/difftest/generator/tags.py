@@ -64,6 +64,19 @@ def typed_accesses(b: Builder) -> None:
             b.pick((b.load, b.store))(of, b.offset(base, offset), b.pick(true_tags))
 
 
+def member_by_two_paths(b: Builder) -> None:
+    """A store, a store and a load of what may be one member, named in turn through the Outer and through the Inner."""
+    (member, of), inner = b.pick(INNER_MEMBERS), b.pick(INNER_OFFSETS)
+    paths = [
+        (b.offset(OUTER_POINTER, inner + member), type_tag(OUTER, SCALARS[of], inner + member)),
+        (b.offset(INNER_POINTER, member), type_tag(INNER, SCALARS[of], member)),
+    ]
+    first, second = b.random.sample(paths, 2)
+    b.store(of, *first)
+    b.store(of, *second)
+    b.load(of, *first)
+
+
 def pun_through_copy(b: Builder) -> None:
     """Floats are written and ints are read, which only the copy in between makes legal."""
     floats, ints = local(b, 8, may_escape=False), local(b, 8, may_escape=False)
