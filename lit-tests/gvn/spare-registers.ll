@@ -34,3 +34,22 @@ join:
   %v = load i32, ptr %p
   ret i32 %v
 }
+
+; CHECK-LABEL: @keeps_update_in_place(
+; CHECK: join:
+; CHECK-NEXT: load i32
+; OFF-LABEL: @keeps_update_in_place(
+; OFF: join:
+; OFF-NEXT: phi i32
+define void @keeps_update_in_place(ptr %p, i1 %c) {
+entry:
+  br i1 %c, label %known, label %join
+known:
+  store i32 1, ptr %p
+  br label %join
+join:
+  %v = load i32, ptr %p
+  %next = add i32 %v, 1
+  store i32 %next, ptr %p
+  ret void
+}

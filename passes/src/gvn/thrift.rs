@@ -20,7 +20,16 @@ pub(super) fn pays(search: &Search, insertions: &[Insertion]) -> bool {
     let is_translated = |insertion: &Insertion| insertion.address.key() != search.location.address.key();
     let adds_jump = insertions.iter().any(|insertion| insertion.is_critical);
     !(insertions.iter().any(|insertion| is_far(insertion) && (insertion.is_critical || is_translated(insertion)))
-        || adds_jump && crosses_call(search, insertions))
+        || adds_jump && crosses_call(search, insertions)
+        || !insertions.is_empty() && is_updated_in_place(search))
+}
+
+/// Whether the load only feeds one operation whose result is stored back. x86 does all three in one instruction.
+fn is_updated_in_place(search: &Search) -> bool {
+    let (view, func) = (&search.view, search.view.func);
+    let update = func.single_user(search.load.inst).filter(|&update| func.op(update).is_arithmetic());
+    let written = update.and_then(|update| view.written_location(func.single_user(update)?));
+    written.is_some_and(|written| written.address.key() == search.location.address.key())
 }
 
 /// Whether a call lies between some source of the value and the load.

@@ -198,6 +198,10 @@ impl Promotion<'_> {
                 return Err(Missed::MayRace);
             }
             needs_value = !only_stores || always_before_exit.is_none() && !is_flagged;
+            // A load and a store on every visit, in place of a store that may seldom run.
+            if self.uses.thrift && only_stores && needs_value {
+                return Err(Missed::Unprofitable);
+            }
             witness = witness.or(always_before_exit);
             sinking = Some(Sinking { exits, is_flagged });
         }
@@ -250,7 +254,7 @@ enum Stores {
 }
 
 /// Whether a cold call may free the location, which is reloaded after it. C++ marks `this` as `dereferenceable`, and
-/// still allows `delete this`.
+/// still allows `delete this`. A `noalias` argument is taken at its word, as Rust's references must outlive the call.
 fn may_be_freed(view: &View, group: &Group) -> bool {
     let may_free = |&(call, effects): &(Inst, ModRef)| {
         effects.may_write() && view.func.as_call(view.ctx, call).is_some_and(|call| !view.effects().is_nofree(&call))

@@ -1,4 +1,4 @@
-//! Removes blocks that only jump, by sending their predecessors straight on.
+//! Removes blocks that only jump, or only gather values for the next block's phis, by sending their predecessors on.
 //!
 //! A phi has one value for each predecessor, so a block must stay if it is what tells two edges apart:
 //!
@@ -8,6 +8,7 @@
 //! join:   %x = phi i32 [ 0, %entry ], [ 1, %empty ]
 //! ```
 
+use memopt_ir::cfg::Cfg;
 use memopt_ir::{Block, Context, Function, Inst, MdKind, Op, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -15,8 +16,17 @@ use smallvec::SmallVec;
 use super::prune_phis;
 
 /// Where `block` jumps to, if it does nothing else and every edge into it can be redirected.
-pub(super) fn find_target(ctx: &Context, func: &Function, block: Block) -> Option<Block> {
-    let jump = func.first_inst(block).filter(|&first| func.op(first) == Op::Br)?;
+///
+/// `order` may be from before blocks were merged or bypassed.
+pub(super) fn find_target(ctx: &Context, func: &Function, order: &Cfg, block: Block) -> Option<Block> {
+    let jump = func.last_inst(block).filter(|&last| func.op(last) == Op::Br)?;
+    let has_phis = func.previous_inst(jump).map_or(Some(false), |last| (func.op(last) == Op::Phi).then_some(true))?;
+    let is_passed_on = |phi| func.uses(phi).all(|slot| func.use_block(slot) == block);
+    // Without its header, a loop would become one with the loop inside it.
+    let is_header = || func.predecessors(block).any(|source| order.rank(source) >= order.rank(block));
+    if has_phis && (!func.phis(block).all(is_passed_on) || is_header()) {
+        return None;
+    }
     let is_plain = |branch| matches!(func.op(branch), Op::Br | Op::CondBr | Op::Switch | Op::Invoke(_));
     let is_needed = block == func.entry()
         || func.address_label(block).is_some()
@@ -25,25 +35,26 @@ pub(super) fn find_target(ctx: &Context, func: &Function, block: Block) -> Optio
     func.operand(jump, 0).as_block().filter(|&target| target != block && !is_needed)
 }
 
-pub(super) fn bypass_empty_blocks(ctx: &Context, func: &mut Function) -> usize {
+pub(super) fn bypass_empty_blocks(ctx: &Context, func: &mut Function, order: &Cfg) -> usize {
     // Starting from where each chain of empty blocks ends, no edge moves twice.
-    let mut targets: Vec<Block> = func.blocks().filter_map(|block| find_target(ctx, func, block)).collect();
+    let mut targets: Vec<Block> = func.blocks().filter_map(|block| find_target(ctx, func, order, block)).collect();
     targets.sort_unstable();
     targets.dedup();
-    targets.retain(|&target| find_target(ctx, func, target).is_none());
+    targets.retain(|&target| find_target(ctx, func, order, target).is_none());
     let (mut count, mut staying) = (0, Vec::new());
     for &target in &targets {
-        count += bypass_into(ctx, func, target, &mut staying);
+        count += bypass_into(ctx, func, order, target, &mut staying);
     }
     while let Some(target) = staying.pop() {
-        count += bypass_into(ctx, func, target, &mut staying);
+        targets.push(target);
+        count += bypass_into(ctx, func, order, target, &mut staying);
     }
     prune_phis(func, &mut targets);
     count
 }
 
 /// Removes the empty blocks that lead to `target`, and adds to `staying` those that its phis need.
-fn bypass_into(ctx: &Context, func: &mut Function, target: Block, staying: &mut Vec<Block>) -> usize {
+fn bypass_into(ctx: &Context, func: &mut Function, order: &Cfg, target: Block, staying: &mut Vec<Block>) -> usize {
     let phis: Vec<Inst> = func.phis(target).collect();
     let mut values_from: FxHashMap<Block, SmallVec<[Value; 4]>> = FxHashMap::default();
     for (index, &phi) in phis.iter().enumerate() {
@@ -53,18 +64,32 @@ fn bypass_into(ctx: &Context, func: &mut Function, target: Block, staying: &mut 
     }
     let (mut candidates, mut count): (Vec<Block>, _) = (func.predecessors(target).collect(), 0);
     while let Some(empty) = candidates.pop() {
-        if !func.is_placed(empty) || find_target(ctx, func, empty) != Some(target) {
+        if !func.is_placed(empty) || find_target(ctx, func, order, empty) != Some(target) {
             continue;
         }
         let values = values_from.get(&empty).cloned().unwrap_or_default();
-        if func.predecessors(empty).any(|source| values_from.get(&source).is_some_and(|theirs| *theirs != values)) {
+        let own_phis: Vec<Inst> = func.phis(empty).collect();
+        let gathered: FxHashMap<(Value, Block), Value> = own_phis
+            .iter()
+            .flat_map(|&phi| func.incoming(phi).map(move |(value, source)| ((phi.into(), source), value)))
+            .collect();
+        let values_via = |source| -> SmallVec<[Value; 4]> {
+            values.iter().map(|&value| gathered.get(&(value, source)).copied().unwrap_or(value)).collect()
+        };
+        let clashes = |source| values_from.get(&source).is_some_and(|theirs| *theirs != values_via(source));
+        if func.predecessors(empty).any(clashes) {
             staying.push(empty);
             continue;
         }
         for source in func.predecessors(empty).collect::<Vec<_>>() {
+            let values = values_via(source);
             phis.iter().zip(&values).for_each(|(&phi, &value)| func.add_incoming(phi, value, source));
-            values_from.insert(source, values.clone());
+            values_from.insert(source, values);
             candidates.push(source);
+        }
+        for phi in own_phis {
+            func.replace_uses(phi, ctx.poison(func.inst_type(phi)));
+            func.erase(phi);
         }
         func.replace_uses(empty, target);
         func.erase(func.terminator(empty));

@@ -53,14 +53,15 @@ pub(crate) static PASS: PassInfo = PassInfo {
 const MAX_ROUNDS: usize = 16;
 
 fn run(unit: &mut Unit) {
-    let (ctx, facts, func) = (unit.ctx, unit.facts, unit.func());
+    let flow = unit.flow();
+    let (ctx, facts, func, cfg) = (unit.ctx, unit.facts, unit.func(), &flow.cfg);
     let has_work = func.blocks().any(|block| {
         branches::find_only_target(ctx, func, block).is_some()
             || merge::find_absorbed(func, block).is_some()
-            || empty::find_target(ctx, func, block).is_some()
+            || empty::find_target(ctx, func, cfg, block).is_some()
             || phis::has_trivial_phi(func, block)
     });
-    if !has_work && func.blocks().count() == unit.flow().cfg.reverse_postorder().len() {
+    if !has_work && func.blocks().count() == cfg.reverse_postorder().len() {
         return;
     }
     let (func, report) = unit.edit_freely();
@@ -73,7 +74,7 @@ fn run(unit: &mut Unit) {
         let trivial = phis::remove_trivial_phis(func, cfg.reverse_postorder());
         count(&TRIVIAL_PHIS, trivial);
         count(&MERGED, merge::merge_and_count(func));
-        count(&BYPASSED, empty::bypass_empty_blocks(ctx, func));
+        count(&BYPASSED, empty::bypass_empty_blocks(ctx, func, &cfg));
         if func.cfg_version() == version && trivial == 0 {
             break;
         }
