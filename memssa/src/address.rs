@@ -219,12 +219,32 @@ struct Entry {
     epoch: u32,
 }
 
+const PAGE_LENGTH: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Page {
+    Arguments(u32),
+    Constants(u32),
+}
+
+/// The page of `value`, and its place there.
+#[inline]
+fn page_of(value: Value) -> (Page, usize) {
+    let (page, index): (fn(u32) -> Page, usize) = match value.kind() {
+        ValueKind::Arg(arg) => (Page::Arguments, arg.index()),
+        ValueKind::Const(constant) => (Page::Constants, constant.index()),
+        ValueKind::Inst(_) | ValueKind::Block(_) => unreachable!("only arguments and constants are paged"),
+    };
+    (page((index / PAGE_LENGTH) as u32), index % PAGE_LENGTH)
+}
+
 /// The address of each pointer that has been asked about.
 pub(crate) struct Addresses {
     /// By instruction: an index into `entries`, or 0.
     of_inst: Vec<u32>,
     entries: Vec<Entry>,
-    of_other: FxHashMap<Value, Address>,
+    /// The same for arguments and constants, in pages of neighbours: a function names few of the module's constants.
+    of_other: FxHashMap<Page, [u32; PAGE_LENGTH]>,
     terms: IndexSet<TermList, FxBuildHasher>,
     /// An entry is valid only in the epoch that made it, since it relies on flags such as `nsw` and `inbounds`.
     epoch: u32,
@@ -252,7 +272,10 @@ impl Addresses {
     /// An entry is stale once a value that it names has been replaced.
     #[inline]
     fn cached(&self, func: &Function, pointer: Value) -> Option<Address> {
-        let Some(inst) = pointer.as_inst() else { return self.of_other.get(&pointer).copied() };
+        let Some(inst) = pointer.as_inst() else {
+            let (page, place) = page_of(pointer);
+            return Some(self.entries[self.of_other.get(&page)?[place].checked_sub(1)? as usize].address);
+        };
         let Entry { address, epoch } = self.entries[self.of_inst.get(inst.index())?.checked_sub(1)? as usize];
         let is_live =
             |value: Value| value.as_inst().is_none_or(|inst| func.is_live(inst) && func.replacement(inst).is_none());
@@ -262,14 +285,15 @@ impl Addresses {
     }
 
     fn remember(&mut self, func: &Function, pointer: Value, address: Address) {
+        self.entries.push(Entry { address, epoch: self.epoch });
         let Some(inst) = pointer.as_inst() else {
-            self.of_other.insert(pointer, address);
+            let (page, place) = page_of(pointer);
+            self.of_other.entry(page).or_default()[place] = self.entries.len() as u32;
             return;
         };
         if self.of_inst.len() <= inst.index() {
             self.of_inst.resize(func.inst_capacity(), 0);
         }
-        self.entries.push(Entry { address, epoch: self.epoch });
         self.of_inst[inst.index()] = self.entries.len() as u32;
     }
 

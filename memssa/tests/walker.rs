@@ -95,8 +95,8 @@ impl Program {
     }
 }
 
-/// Checks the walker's answer for every load that can run.
-fn check(program: &Program, walk_budget: u32) -> Result<(), TestCaseError> {
+/// Checks the walker's answer for every load that can run, asking each `rounds` times.
+fn check(program: &Program, walk_budget: u32, rounds: usize) -> Result<(), TestCaseError> {
     let module = parse(program.to_text()?.as_bytes(), &ParseOptions::default())?;
     let mut options = AnalysisOptions::default();
     options.walk_budget = walk_budget;
@@ -111,7 +111,8 @@ fn check(program: &Program, walk_budget: u32) -> Result<(), TestCaseError> {
         (number(func.block_of(inst)), func.insts(func.block_of(inst)).take_while(|&other| other != inst).count())
     };
     let is_reachable = |block: usize| flow.cfg.is_reachable(blocks[block]);
-    for inst in flow.cfg.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+    let insts = flow.cfg.reverse_postorder().iter().flat_map(|&block| func.insts(block));
+    for inst in std::iter::repeat_n(insts.collect::<Vec<_>>(), rounds).flatten() {
         let (start, Some(_)) = (place(inst), func.as_load(inst)) else { continue };
         let search = |top| program.search_back(start, program.accesses[start.0][start.1], top, is_reachable);
         let all = search(0);
@@ -141,17 +142,17 @@ proptest! {
 
     #[test]
     fn the_answer_is_the_last_write_on_every_path(program in programs(8)) {
-        check(&program, AMPLE)?;
+        check(&program, AMPLE, 1)?;
     }
 
-    /// Long blocks make the walker build its index.
+    /// The walker builds its index once it has taken many steps.
     #[test]
-    fn the_index_changes_no_answer(program in programs(200)) {
-        check(&program, AMPLE)?;
+    fn the_index_changes_no_answer(program in programs(60)) {
+        check(&program, AMPLE, 40)?;
     }
 
     #[test]
     fn a_spent_budget_hides_no_write(program in programs(30), budget in 1..8u32) {
-        check(&program, budget)?;
+        check(&program, budget, 1)?;
     }
 }

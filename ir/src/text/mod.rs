@@ -14,6 +14,7 @@ mod error;
 mod keywords;
 mod lexer;
 pub mod limits;
+mod names;
 mod numbers;
 mod parse;
 mod print;

@@ -1,9 +1,12 @@
 //! A table of the dominating instructions, by what they compute.
 //!
 //! A redundant instruction is replaced at once, so equal values have equal operands and no value numbers are needed.
+//! Most results have one user, so the first expression on each is kept beside it, and only the others are hashed.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use memopt_ir::{Context, Function, Inst, Op, Value};
@@ -61,14 +64,23 @@ fn are_equal(ctx: &Context, func: &Function, a: Inst, b: Inst) -> bool {
         }
 }
 
+/// The newest instruction among `operands`.
+#[inline]
+fn anchor_of(operands: &[Value]) -> Option<Inst> {
+    operands.iter().filter_map(|operand| operand.as_inst()).max()
+}
+
 pub(crate) struct Expressions {
+    /// By instruction: one expression that has it as its anchor. Without one, the table has none either.
+    first: SecondaryMap<Inst, PackedOption<Inst>>,
     /// Each instruction with the hash that it had when it was entered; a phi's operands may change later.
     table: HashTable<(u32, Inst)>,
 }
 
 impl Expressions {
     pub(crate) fn new(func: &Function) -> Self {
-        Self { table: HashTable::with_capacity(func.inst_capacity() / 3) }
+        let count = func.inst_capacity();
+        Self { first: SecondaryMap::with_capacity(count), table: HashTable::with_capacity(count / 8) }
     }
 
     /// A dominating instruction equal to `inst` that `is_usable` accepts. Without one, `inst` is entered.
@@ -80,27 +92,46 @@ impl Expressions {
         is_usable: impl FnOnce(Inst) -> bool,
     ) -> Option<Inst> {
         let func = view.func;
-        let hash = hash_of(func.op(inst), func.operands(inst));
-        let is_equal = |&(other_hash, other): &(u32, Inst)| {
-            other_hash == hash && func.is_live(other) && are_equal(view.ctx, func, other, inst)
-        };
-        match self.table.entry(widen(hash), is_equal, |entry| widen(entry.0)) {
-            Entry::Occupied(mut entry) => {
-                let earlier = entry.get().1;
-                if view.flow.precedes(func, earlier, inst) && is_usable(earlier) {
-                    return Some(earlier);
-                }
-                entry.get_mut().1 = inst;
+        let is_equal = |other| func.is_live(other) && are_equal(view.ctx, func, other, inst);
+        let first = anchor_of(func.operands(inst)).map(|anchor| &mut self.first[anchor]);
+        let earlier = match first.filter(|first| first.expand().is_none_or(is_equal)) {
+            Some(first) => {
+                let earlier =
+                    first.expand().filter(|&earlier| view.flow.precedes(func, earlier, inst) && is_usable(earlier));
+                *first = earlier.unwrap_or(inst).into();
+                return earlier;
             }
-            Entry::Vacant(entry) => drop(entry.insert((hash, inst))),
+            None => {
+                let hash = hash_of(func.op(inst), func.operands(inst));
+                let is_wanted = |&(other_hash, other): &(u32, Inst)| other_hash == hash && is_equal(other);
+                match self.table.entry(widen(hash), is_wanted, |entry| widen(entry.0)) {
+                    Entry::Occupied(entry) => &mut entry.into_mut().1,
+                    Entry::Vacant(entry) => {
+                        entry.insert((hash, inst));
+                        return None;
+                    }
+                }
+            }
+        };
+        if view.flow.precedes(func, *earlier, inst) && is_usable(*earlier) {
+            return Some(*earlier);
         }
+        *earlier = inst;
         None
     }
 
     /// An instruction entered earlier that compares `left` and `right` as `op` does.
     pub(crate) fn find_comparison(&self, func: &Function, op: Op, left: Value, right: Value) -> Option<Inst> {
-        let (hash, wanted) = (hash_of(op, &[left, right]), canonical_pair(op, left, right));
+        let wanted = canonical_pair(op, left, right);
         let is_wanted = |inst| matches!(func.operands(inst), &[a, b] if canonical_pair(func.op(inst), a, b) == wanted);
+        if let Some(anchor) = anchor_of(&[left, right])
+            && let first = self.first[anchor].expand()?
+            && func.is_live(first)
+            && is_wanted(first)
+        {
+            return Some(first);
+        }
+        let hash = hash_of(op, &[left, right]);
         self.table.find(widen(hash), |&(other, inst)| other == hash && is_wanted(inst)).map(|entry| entry.1)
     }
 }

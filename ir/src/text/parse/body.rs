@@ -3,10 +3,7 @@
 //! A value that is used before it is defined leaves [`Value::PENDING`] in the operand, which is filled in at the end.
 //! A block is created when it is first named, and placed when its label comes.
 
-use std::borrow::Cow;
-
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::calls::CallCaches;
@@ -15,6 +12,7 @@ use super::outline::Span;
 use super::parser::{NumberMap, Parser};
 use super::upgrade::{self, CallUpgrade};
 use crate::text::lexer::{Cursor, Ident, Result, fail};
+use crate::text::names::NameMap;
 use crate::{Block, ConstKind, Flags, Function, Global, Inst, Md, MdKind, Op, Position, Type, Value};
 
 /// Copying a larger body would raise the peak of memory that it is meant to lower.
@@ -56,7 +54,7 @@ pub(super) struct BodyParser<'a> {
     pub forward_records: Vec<(Inst, usize, usize)>,
     /// Whether the whole body has been read, so that a name that is not defined never will be.
     pub is_complete: bool,
-    named: FxHashMap<Cow<'a, [u8]>, Value>,
+    named: NameMap<'a>,
     numbered: NumberMap<Value>,
     next_number: u32,
     forward_uses: Vec<ForwardUse>,
@@ -123,9 +121,7 @@ impl<'a> BodyParser<'a> {
         let text = &self.parser.cur.source()[span.start as usize..span.end as usize];
         let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / 8);
         self.func.reserve(lines, lines * 5 / 2);
-        // Clearing costs the table's capacity, which one huge function must not pass on to all the others.
-        self.named.clear();
-        self.named.shrink_to(lines);
+        self.named.reset(lines);
         self.numbered.clear();
         (self.next_number, self.is_complete) = (0, false);
         self.forward_uses.clear();
@@ -237,7 +233,7 @@ impl<'a> BodyParser<'a> {
             Ident::Name(name) if name.is_empty() => return self.define_unnamed(value, start),
             Ident::Name(name) => {
                 self.func.set_name(value, &name);
-                if self.named.insert(name, value).is_some() {
+                if std::mem::replace(self.named.slot(name), value.into()).is_some() {
                     let name = String::from_utf8_lossy(self.func.name(value));
                     return fail(start, format!("'%{name}' is defined twice, or is also used as a label"));
                 }
@@ -267,7 +263,7 @@ impl<'a> BodyParser<'a> {
     fn lookup(&self, name: &Ident) -> Option<Value> {
         match name {
             Ident::Number(number) => self.numbered.get(*number),
-            Ident::Name(name) => self.named.get(&**name).copied(),
+            Ident::Name(name) => self.named.get(name),
         }
     }
 
@@ -276,7 +272,7 @@ impl<'a> BodyParser<'a> {
         self.block_offsets.push(start as u32);
         match name {
             Ident::Number(number) => self.numbered.insert(number, block.into()),
-            Ident::Name(name) => _ = self.named.insert(name, block.into()),
+            Ident::Name(name) => *self.named.slot(name) = Value::from(block).into(),
         }
         block
     }

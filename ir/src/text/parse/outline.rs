@@ -1,11 +1,21 @@
-//! The first, serial look at a file: where each top-level entity starts.
+//! The first look at a file: where each top-level entity starts.
 //!
 //! Knowing that lets the rest be parsed in the order of its dependencies, and in parallel. Whatever is in brackets is
 //! passed over with `memchr`, so a function's body costs little more than reading it.
+//!
+//! A large file is cut where a line seems to start an entity, and the parts are scanned in parallel. A part counts only
+//! if the scan of the one before ends exactly at its start, so a cut inside a string or a comment changes nothing.
 
-use memchr::{memchr2, memchr3, memmem, memrchr3};
+use std::ops::Range;
 
+use memchr::{memchr_iter, memchr2, memchr3, memmem, memrchr3};
+
+use crate::parallel::map_with;
 use crate::text::lexer::{Cursor, Result, fail};
+
+/// Each part may have to be scanned to the end of the file before it proves to be cut wrongly.
+const MAX_PARTS: usize = 16;
+const MIN_PART_BYTES: usize = 256 << 10;
 
 /// The text of one entity, up to the start of the next.
 #[derive(Clone, Copy)]
@@ -42,12 +52,48 @@ type List = fn(&mut Outline) -> &mut Vec<Span>;
 
 impl Outline {
     pub fn new(source: &[u8], start: usize) -> Result<Self> {
-        let mut scanner = Scanner { cur: Cursor::new(source, start), block_comment: 0 };
-        scanner.outline().or_else(|error| match line_with_open_string(source, error.offset) {
-            Some(quote) => fail(quote, "this string is not closed on its line"),
-            None => Err(error),
-        })
+        let block_comment = memmem::find(source, b"/*").unwrap_or(source.len());
+        let scan =
+            |part: Range<usize>| Scanner { cur: Cursor::new(source, part.start), block_comment }.outline(part.end);
+        let parts = cut(source, start);
+        let guesses = map_with(&parts, || (), |(), _, part| scan(part.clone()));
+        let (mut whole, mut position) = (Self::default(), start);
+        for (part, guess) in parts.into_iter().zip(guesses) {
+            let scanned = if position == part.start { guess } else { scan(position..part.end) };
+            let (outline, end) = scanned.or_else(|error| match line_with_open_string(source, error.offset) {
+                Some(quote) => fail(quote, "this string is not closed on its line"),
+                None => Err(error),
+            })?;
+            whole.append(outline);
+            position = end;
+        }
+        Ok(whole)
     }
+
+    fn append(&mut self, other: Self) {
+        let Self { properties, types, comdats, attr_groups, globals, nodes, named_metadata, ignored: _ } = other;
+        self.properties.extend(properties);
+        self.types.extend(types);
+        self.comdats.extend(comdats);
+        self.attr_groups.extend(attr_groups);
+        self.globals.extend(globals);
+        self.nodes.extend(nodes);
+        self.named_metadata.extend(named_metadata);
+    }
+}
+
+/// Cuts the text before lines that start with `!` or `define`.
+fn cut(source: &[u8], mut start: usize) -> Vec<Range<usize>> {
+    let length = MIN_PART_BYTES.max(source.len() / MAX_PARTS);
+    let mut parts = Vec::new();
+    while start < source.len() {
+        let from = source.len().min(start + length);
+        let mut lines = memchr_iter(b'\n', &source[from..]).map(|at| from + at + 1);
+        let end = lines.find(|&line| source[line..].starts_with(b"!") || source[line..].starts_with(b"define"));
+        parts.push(start..end.unwrap_or(source.len()));
+        start = end.unwrap_or(source.len());
+    }
+    parts
 }
 
 /// A missing quote turns the rest of the file inside out, and shows far from its cause. This finds the likely cause.
@@ -75,7 +121,8 @@ struct Scanner<'s> {
 }
 
 impl Scanner<'_> {
-    fn outline(&mut self) -> Result<Outline> {
+    /// The entities that start before `end`, and where the next one starts.
+    fn outline(&mut self, end: usize) -> Result<(Outline, usize)> {
         let mut outline = Outline::default();
         let mut current: Option<(List, Span)> = None;
         while !self.cur.at_end() {
@@ -86,6 +133,9 @@ impl Scanner<'_> {
                     if let Some((list, span)) = current.replace((list, next)) {
                         list(&mut outline).push(Span { end: start, ..span });
                     }
+                    if start as usize >= end {
+                        return Ok((outline, start as usize));
+                    }
                 }
                 (None, Some((_, span))) if first == b'@' => span.name = span.name.min(start),
                 (None, Some(_)) => {}
@@ -95,7 +145,7 @@ impl Scanner<'_> {
         if let Some((list, span)) = current {
             list(&mut outline).push(Span { end: self.cur.source().len() as u32, ..span });
         }
-        Ok(outline)
+        Ok((outline, self.cur.source().len()))
     }
 
     /// Passes over one token or bracketed group. If it starts an entity, says which list that belongs in.

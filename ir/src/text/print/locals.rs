@@ -1,8 +1,9 @@
 //! How one function's values are spelled: by their names, made unique, or else by counting.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use crate::text::names::NameMap;
 use crate::{Function, Type, Value, ValueKind};
 
 /// What an erased instruction, or one with no result, has in place of a number.
@@ -45,14 +46,17 @@ impl Locals {
 
     /// The value that had a name first keeps it. The others add a number from one counter, as in LLVM.
     fn make_names_unique(&mut self, func: &Function) {
-        let mut owners: FxHashMap<&[u8], Value> =
-            FxHashMap::with_capacity_and_hasher(self.named.len(), Default::default());
+        let mut owners = NameMap::with_capacity(self.named.len() / 4);
         let age = |value: Value| (func.name_age(value), value);
         let mut later = Vec::new();
         for &value in &self.named {
-            let owner = owners.entry(func.name(value)).or_insert(value);
-            if *owner != value {
-                later.push(if age(value) < age(*owner) { std::mem::replace(owner, value) } else { value });
+            let owner = owners.slot(func.name(value).into());
+            match owner.expand() {
+                Some(older) if age(older) < age(value) => later.push(value),
+                younger => {
+                    *owner = value.into();
+                    later.extend(younger);
+                }
             }
         }
         later.sort_by_key(|&value| age(value));
@@ -61,7 +65,7 @@ impl Locals {
             loop {
                 suffix += 1;
                 let candidate = [func.name(value), suffix.to_string().as_bytes()].concat();
-                if !owners.contains_key(&candidate[..]) && made.insert(candidate) {
+                if owners.get(&candidate).is_none() && made.insert(candidate) {
                     break;
                 }
             }

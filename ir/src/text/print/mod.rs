@@ -28,6 +28,8 @@ use crate::{Block, ConstKind, Context, Function, Global, GlobalKind, Inst, Md, M
 
 /// The instructions, or nodes, that a thread takes at a time: about 200 KB of text.
 const BATCH_INSTS: usize = 4096;
+/// Room for nearly any body, so that a huge one is not copied as it grows.
+const BYTES_PER_INST: usize = 64;
 
 /// The module's globals in the order they are printed: variables, aliases, ifuncs and functions.
 fn globals_by_kind(ctx: &Context) -> Vec<Global> {
@@ -140,6 +142,7 @@ fn function(w: &mut Writer, locals: &mut Locals, global: Global, body: Option<&F
     match body {
         Some(func) => {
             locals.number(func);
+            w.out.reserve(BYTES_PER_INST * func.inst_capacity());
             BodyWriter { w, func, locals }.function(None);
         }
         None => _ = w.function_header(global, |_, _| {}).text("\n"),
