@@ -49,6 +49,8 @@ struct Solver<'a> {
     budget: u64,
 }
 
+const TARGETS_PER_STEP: u64 = 4;
+
 /// Solves `constraints`, over the objects and nodes of `layout` and any further nodes, in at most `budget` steps.
 pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {
     let mut solver = Solver {
@@ -71,7 +73,13 @@ pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u6
     let mut sets = SecondaryMap::<Node, Option<Set>>::new();
     for node in solver.nodes.keys() {
         let root = solver.find(node);
+        let known = solution.sets.len();
         let set = *sets[root].get_or_insert_with(|| solution.intern(solver.objects, &solver.nodes[root].set));
+        if solution.sets.len() > known {
+            // Propagation moves a word of targets in a step, but a new set is written out one target at a time.
+            solver.steps += solution.sets[set].targets.iter().count() as u64 / TARGETS_PER_STEP;
+            solver.check_budget()?;
+        }
         solution.assign(node, set);
     }
     Ok(solution)
