@@ -44,7 +44,7 @@ pub fn read_constant(ctx: &Context, mut source: Const, offset: i64, ty: Type) ->
     from_bytes(ctx, &bytes, ty)
 }
 
-/// The `i8` such that a memset with it does the same as a store of `value`.
+/// The `i8` such that a memset with it may replace a store of `value`. The reverse needs [`sets_every_bit`] too.
 pub fn repeated_byte(ctx: &Context, func: &Function, value: Value) -> Option<Value> {
     if func.type_of(ctx, value) == Type::I8 {
         return Some(value);
@@ -52,6 +52,31 @@ pub fn repeated_byte(ctx: &Context, func: &Function, value: Value) -> Option<Val
     let mut byte = None;
     find_repeated_byte(ctx, value.as_const()?, &mut byte)?;
     Some(byte.map_or_else(|| ctx.undef(Type::I8), |byte| ctx.uint(Type::I8, byte.into())).into())
+}
+
+/// Whether a store of `value` leaves no padding, and no member or lane that is `undef` or poison.
+pub fn sets_every_bit(ctx: &Context, func: &Function, value: Value) -> bool {
+    let ty = func.type_of(ctx, value);
+    unpadded_bytes(ctx, ty).is_some() && value.as_const().is_none_or(|constant| !has_undefined_part(ctx, constant))
+}
+
+/// The size of `ty`, if its scalars fill all of it.
+fn unpadded_bytes(ctx: &Context, ty: Type) -> Option<u64> {
+    let filled = match *ctx.type_kind(ty) {
+        TypeKind::Array { element, length } => unpadded_bytes(ctx, element)?.checked_mul(length)?,
+        _ if ctx.is_aggregate(ty) => (0..ctx.member_count(ty)?)
+            .map(|index| unpadded_bytes(ctx, ctx.member_type(ty, index)?))
+            .sum::<Option<_>>()?,
+        _ => return plain_size(ctx, ty),
+    };
+    ctx.store_bytes(ty).filter(|&size| size == filled)
+}
+
+fn has_undefined_part(ctx: &Context, constant: Const) -> bool {
+    match &ctx.constant(constant).kind {
+        ConstKind::Aggregate(members) => members.iter().any(|&member| has_undefined_part(ctx, member)),
+        _ => ctx.is_undef_or_poison(constant),
+    }
 }
 
 /// Fails unless every defined byte of `constant` equals `byte`, which the first of them sets.

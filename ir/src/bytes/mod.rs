@@ -9,7 +9,7 @@
 
 mod constant;
 
-pub use self::constant::{read_constant, repeated_byte};
+pub use self::constant::{read_constant, repeated_byte, sets_every_bit};
 use crate::{BinOp, CastOp, Const, ConstKind, Context, Cursor, Op, Type, TypeKind, Value, fold};
 
 /// Wider values are left in memory: no target has registers for them, and their masks would be huge constants.

@@ -39,6 +39,7 @@ impl MdKind {
     pub const ANNOTATION: Self = Self(30);
     pub const NOSANITIZE: Self = Self(31);
     pub const DI_ASSIGN_ID: Self = Self(38);
+    pub const CAPTURES: Self = Self(44);
 }
 
 /// The names of the fixed kinds, by number. Any other kind is numbered after them, by its name's symbol.

@@ -30,11 +30,12 @@ pub(super) fn is_no_op(view: &View, write: Inst) -> bool {
 /// Whether later reads, which the tags of `gone` allow, may be left to rely on `earlier`.
 ///
 /// A store gives memory a type. If `store i32 0, !tbaa !int` goes because `store float 0.0, !tbaa !float` wrote the same
-/// bits, a later `load i32` would be free to move above that one.
+/// bits, a later `load i32` would be free to move above that one. Likewise `!captures` limits what may be done with
+/// the pointer that is read back.
 pub(crate) fn may_stand_for(view: &View, earlier: Inst, gone: Inst) -> bool {
     let tag = |inst, kind| view.func.metadata(view.ctx, inst, kind);
-    tag(earlier, MdKind::TBAA).is_none_or(|ours| Some(ours) == tag(gone, MdKind::TBAA))
-        || matches!(view.func.op(earlier), Op::Load(_))
+    let is_shared = |kind| tag(earlier, kind).is_none_or(|ours| Some(ours) == tag(gone, kind));
+    is_shared(MdKind::TBAA) && is_shared(MdKind::CAPTURES) || matches!(view.func.op(earlier), Op::Load(_))
 }
 
 /// Whether `load` is a plain load of exactly `location`, which nothing has written by the time of `store`.
@@ -89,8 +90,8 @@ fn repeats_earlier_write(
     if let Some(store) = func.as_store(earlier).filter(|store| store.access.is_simple()) {
         let written = view.location(earlier).expect("a store has a location");
         let is_same_byte = || {
-            bytes::repeated_byte(ctx, func, store.value)
-                .is_some_and(|ours| Some(ours) == byte() && !ctx.is_undef_or_poison(ours))
+            bytes::repeated_byte(ctx, func, store.value).is_some_and(|ours| Some(ours) == byte())
+                && bytes::sets_every_bit(ctx, func, store.value)
         };
         return covers(written) && (Some(store.value) == value || is_same_byte());
     }
