@@ -5,7 +5,7 @@
 //! other than by a copy between them, while the other holds a value that may still be read. If they never do, then at
 //! each read the shared bytes hold what the reader's own object would have, across any branches and loops.
 
-use memopt_ir::{Align, AllocaKind, Attachments, CastOp, Flags, Inst, ModRef, Op, Position, Value};
+use memopt_ir::{Align, AllocaKind, Attachments, CastOp, Flags, Inst, Intrinsic, ModRef, Op, Position, Value};
 use memopt_memssa::{Address, BaseKind, Editor, Exit, Location, View, merge};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -156,6 +156,9 @@ fn find_uses(view: &View, object: Value) -> Result<Uses, Missed> {
                 uses.markers.push(user);
             } else if view.ssa().behavior(user).is_ordered {
                 return Err(Missed::VolatileOrAtomic);
+            } else if func.intrinsic(view.ctx, user) == Some(Intrinsic::InvariantStart) {
+                // The promise outlasts the last read, and the other object's writes would break it.
+                return Err(Missed::ReadBy(user));
             } else if view.ssa().kind(user).is_some() {
                 uses.accesses.push(user);
             } else if matches!(
