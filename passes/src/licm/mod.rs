@@ -13,6 +13,7 @@ mod certainty;
 mod cold;
 mod group;
 mod hoist;
+mod lifetimes;
 mod promote;
 mod rewrite;
 mod sink;

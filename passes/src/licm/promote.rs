@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 
 use super::cold::{is_cold_call, is_seldom_entered};
 use super::group::{self, ColdCalls, Group};
+use super::lifetimes::Lifetimes;
 use super::rewrite::{Guard, Plan, Rewriter, Sinking};
 use super::{AROUND_COLD_CALLS, Certainty, FLAGGED, Mechanisms, Nest, PROMOTED, PROMOTED_LOADS};
 use crate::{Missed, Report};
@@ -33,6 +34,7 @@ struct Promotion<'a> {
     certainty: &'a Certainty,
     uses: Mechanisms,
     exits: FxHashMap<Loop, Option<SmallVec<[Block; 4]>>>,
+    lifetimes: Lifetimes,
     /// The accesses whose fate has been settled.
     settled: FixedBitSet,
 }
@@ -44,7 +46,13 @@ pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certaint
         return Vec::new();
     }
     let loops = editor.flow().loops();
-    let mut promotion = Promotion { certainty, uses, exits: FxHashMap::default(), settled: FixedBitSet::new() };
+    let mut promotion = Promotion {
+        certainty,
+        uses,
+        exits: FxHashMap::default(),
+        lifetimes: Lifetimes::default(),
+        settled: FixedBitSet::new(),
+    };
     let with_cold_calls = if uses.cold_calls { find_loops_with_cold_calls(&editor.view()) } else { FixedBitSet::new() };
     let (mut nest, mut rewriter, mut seeds) = (Nest::default(), Rewriter::default(), Vec::new());
     for &block in loops.order() {
@@ -167,6 +175,7 @@ impl Promotion<'_> {
         let has_certain_store = !is_interrupted && members.iter().any(|member| is_store(member) && is_certain(member));
         let looks_back = self.uses.earlier_stores && !is_interrupted && !has_certain_store;
         let earlier_store = looks_back.then(|| find_store_before(view, group, preheader)).flatten();
+        let mut aligned_like = witness.or(earlier_store);
         let can_load = witness.is_some() || is_readable || earlier_store.is_some();
         let mut sinking = None;
         let mut needs_value = true;
@@ -181,12 +190,13 @@ impl Promotion<'_> {
                 !is_interrupted && exits.iter().all(|&exit| flow.dom.dominates(func.block_of(store), exit))
             };
             let always_before_exit = members.iter().copied().filter(is_store).find(precedes_exits);
-            let may_write_back = || {
+            let mut may_write_back = || {
                 let last = func.terminator(*loops.blocks(around).last().expect("a loop has a block"));
-                let is_private = || {
+                let mut is_private = || {
                     is_readable
                         && effects.is_writable(address.base)
                         && view.is_private_at(address.base, address.kind, last)
+                        && self.lifetimes.is_alive_after(view, address.base, preheader)
                 };
                 // If no store runs, the exit writes back what the preheader read, which has to be every bit.
                 bytes::plain_size(view.ctx, group.ty).is_some() && (earlier_store.is_some() || is_private())
@@ -203,6 +213,8 @@ impl Promotion<'_> {
                 return Err(Missed::Unprofitable);
             }
             witness = witness.or(always_before_exit);
+            // The preheader's load runs even if the loop stops before that store, and takes no exit.
+            aligned_like = aligned_like.or(always_before_exit.filter(|_| !needs_value));
             sinking = Some(Sinking { exits, is_flagged });
         }
         if needs_value && !can_load {
@@ -221,7 +233,7 @@ impl Promotion<'_> {
             }
         }
 
-        let align = match witness.or(earlier_store) {
+        let align = match aligned_like {
             Some(access) => align_of(view, access),
             None if is_readable => effects.known_align(address.base).at_offset(address.offset),
             None => members.iter().map(|&member| align_of(view, member)).min().expect("a group has a member"),
