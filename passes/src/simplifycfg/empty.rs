@@ -24,15 +24,19 @@ pub(super) fn find_target(ctx: &Context, func: &Function, order: &Cfg, block: Bl
     let is_passed_on = |phi| func.uses(phi).all(|slot| func.use_block(slot) == block);
     // Without its header, a loop would become one with the loop inside it.
     let is_header = || func.predecessors(block).any(|source| order.rank(source) >= order.rank(block));
-    if has_phis && (!func.phis(block).all(is_passed_on) || is_header()) {
+    if has_phis && !func.phis(block).all(is_passed_on) || is_header() {
         return None;
     }
     let is_plain = |branch| matches!(func.op(branch), Op::Br | Op::CondBr | Op::Switch | Op::Invoke(_));
+    let has_hints = |branch| func.metadata(ctx, branch, MdKind::LOOP).is_some();
+    let target = func.operand(jump, 0).as_block()?;
     let is_needed = block == func.entry()
         || func.address_label(block).is_some()
-        || func.metadata(ctx, jump, MdKind::LOOP).is_some()
+        || has_hints(jump)
+        // Without its latch, a loop would take on the hints of the loop inside it, such as that it must end.
+        || order.rank(target) <= order.rank(block) && func.users(block).any(has_hints)
         || !func.users(block).all(is_plain);
-    func.operand(jump, 0).as_block().filter(|&target| target != block && !is_needed)
+    (!is_needed).then_some(target)
 }
 
 pub(super) fn bypass_empty_blocks(ctx: &Context, func: &mut Function, order: &Cfg) -> usize {
