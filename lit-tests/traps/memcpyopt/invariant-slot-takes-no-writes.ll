@@ -32,3 +32,25 @@ define void @not_promised() {
   call void @use(ptr %copy)
   ret void
 }
+
+; CHECK-LABEL: @promise_is_no_filling_call(
+; CHECK: @llvm.invariant.start.p0(i64 32, ptr %temporary)
+define void @promise_is_no_filling_call(ptr noalias %dest) {
+  %temporary = alloca [32 x i8]
+  %promise = call ptr @llvm.invariant.start.p0(i64 32, ptr %temporary)
+  call void @llvm.memcpy.p0.p0.i64(ptr %dest, ptr %temporary, i64 32, i1 false)
+  store i8 1, ptr %dest
+  ret void
+}
+
+; CHECK-LABEL: @filling_call(
+; CHECK: call void @fill(ptr %dest)
+define void @filling_call(ptr noalias %dest) {
+  %temporary = alloca [32 x i8]
+  call void @fill(ptr %temporary)
+  call void @llvm.memcpy.p0.p0.i64(ptr %dest, ptr %temporary, i64 32, i1 false)
+  store i8 1, ptr %dest
+  ret void
+}
+
+declare void @fill(ptr captures(none)) nounwind willreturn memory(argmem: write)

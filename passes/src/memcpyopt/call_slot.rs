@@ -45,7 +45,11 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
     let (temporary, slot_align) = whole_slot(view, &copy.source).ok_or(Missed::UnsuitableObject)?;
     let (source, dest) = (copy.source.without_promises(), copy.dest.without_promises());
     let mut others = func.users(temporary).filter(|&user| user != copy.reader && !is_lifetime_marker(view, user));
-    let call = others.next().filter(|&call| matches!(func.op(call), Op::Call(_))).ok_or(Missed::UnsuitableObject)?;
+    // `llvm.invariant.start` writes nothing, and its promise would pass to the destination.
+    let may_fill = |&call: &Inst| {
+        matches!(func.op(call), Op::Call(_)) && func.intrinsic(ctx, call) != Some(Intrinsic::InvariantStart)
+    };
+    let call = others.next().filter(may_fill).ok_or(Missed::UnsuitableObject)?;
     if let Some(other) = others.find(|&other| other != call) {
         return Err(Missed::ReadBy(other));
     }
