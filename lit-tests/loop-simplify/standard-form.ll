@@ -16,7 +16,7 @@ entry:
   br i1 %a, label %loop, label %exit
 loop:
   %i = phi i32 [ 0, %entry ], [ 1, %loop ], [ 2, %latch ]
-  br i1 %b, label %loop, label %latch
+  br i1 %b, label %loop, label %latch, !llvm.loop !0
 latch:
   br i1 %c, label %loop, label %exit, !llvm.loop !0
 exit:

@@ -95,18 +95,18 @@ impl Splitter<'_> {
         func.unplace_block(merged);
         func.place_block_after(merged, latches.last().copied());
         report.count(if is_exit { &EXITS } else { &BACK_EDGES });
-        for &latch in latches {
+        let take_hints = |&latch: &Block| {
             // The hints on a branch that also closes an inner loop are that loop's.
             let closes_inner =
                 |&to: &Block| loops.headed_by(to).is_some_and(|it| it != own && loops.contains(it, latch));
             let branch = func.terminator(latch);
-            if let Some(hints) = func.metadata(ctx, branch, MdKind::LOOP)
-                && !self.flow.cfg.successors(latch).iter().any(closes_inner)
-            {
-                func.set_metadata(ctx, branch, MdKind::LOOP, None);
-                func.set_metadata(ctx, func.terminator(merged), MdKind::LOOP, Some(hints));
-            }
-        }
+            func.metadata(ctx, branch, MdKind::LOOP)
+                .filter(|_| !self.flow.cfg.successors(latch).iter().any(closes_inner))
+                .inspect(|_| func.set_metadata(ctx, branch, MdKind::LOOP, None))
+        };
+        // A hint, such as that the loop must end, holds for the one back edge only if it held for each.
+        let shared = latches.iter().map(take_hints).reduce(|ours, theirs| ours.filter(|_| ours == theirs));
+        func.set_metadata(ctx, func.terminator(merged), MdKind::LOOP, shared.flatten());
         merged
     }
 
