@@ -38,6 +38,8 @@ pub struct Location {
     pub address: Address,
     /// How many there are.
     pub size: Size,
+    /// Only some of the bytes may be touched, so the object need not be large enough for all of them.
+    pub(crate) is_upper_bound: bool,
     /// The instruction's metadata, for its alias tags.
     pub(crate) tags: Attachments,
     /// Where the access runs, if its address has indices: the branches that lead there may bound them.
@@ -55,6 +57,7 @@ impl Location {
         Self {
             address,
             size,
+            is_upper_bound: false,
             tags: Attachments::EMPTY,
             block: None.into(),
             has_stale_values: false,

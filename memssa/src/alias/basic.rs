@@ -39,7 +39,7 @@ impl View<'_> {
             true
         } else if a.address.base == b.address.base {
             return self.compare_offsets(a, b);
-        } else if self.is_too_small(&a.address, b.size) || self.is_too_small(&b.address, a.size) {
+        } else if self.is_too_small(&a.address, b) || self.is_too_small(&b.address, a) {
             true
         } else if a.address.kind == BaseKind::Merge {
             self.are_arms_apart(a, b) || self.are_origins_apart(a, b)
@@ -49,9 +49,9 @@ impl View<'_> {
         if is_apart { Alias::No } else { Alias::May }
     }
 
-    /// Whether an access of `size` cannot lie within the object at `address`, and so is in another.
-    fn is_too_small(&self, address: &Address, size: Size) -> bool {
-        let Size::Exact(size) = size else { return false };
+    /// Whether `access` cannot lie within the object at `address`, and so is in another.
+    fn is_too_small(&self, address: &Address, access: &Location) -> bool {
+        let Some(size) = access.size.bytes().filter(|_| !access.is_upper_bound) else { return false };
         // A load may be widened as far as the object's alignment.
         let padded = |bytes: u64| bytes.checked_next_multiple_of(self.effects().known_align(address.base).bytes());
         self.object_bytes(address).is_some_and(|bytes| bytes < size && padded(bytes).is_some_and(|bytes| bytes < size))

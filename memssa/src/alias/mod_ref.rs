@@ -115,7 +115,7 @@ impl View<'_> {
         let address = self.address(call.args[position]);
         let touches = |range: std::ops::Range<i64>| {
             let bytes = Location::new(address.plus(range.start), Size::Exact(range.end.abs_diff(range.start)));
-            self.alias(&bytes, location) != Alias::No
+            self.alias(&Location { is_upper_bound: true, ..bytes }, location) != Alias::No
         };
         let part = |bytes: &Option<ByteSet>, effect| {
             let applies = effects.contains(effect) && bytes.as_ref().is_none_or(|bytes| bytes.ranges().any(touches));

@@ -51,6 +51,7 @@ impl View<'_> {
                 let mut location =
                     Location::new(origin.plus(merged.address.offset), origins.drift.unwrap_or(merged.size));
                 location.address.is_exact &= merged.address.is_exact;
+                location.is_upper_bound = merged.is_upper_bound;
                 location.has_stale_values = origins.is_carried || merged.has_stale_values;
                 test(&location)
             })
