@@ -96,6 +96,15 @@ pub fn weaken_to_speculate(ctx: &Context, func: &mut Function, inst: Inst) {
     }
 }
 
+/// Drops what may not hold yet if the access `inst` runs in a block before its own. Its scopes may not have been
+/// declared, or be those of the iteration before, and the loop that an access group names may not have begun.
+pub fn weaken_to_run_earlier(ctx: &Context, func: &mut Function, inst: Inst) {
+    use MdKind as K;
+    func.retain_metadata(ctx, inst, |kind| {
+        !matches!(kind, K::ALIAS_SCOPE | K::NOALIAS | K::ACCESS_GROUP | K::PARALLEL_LOOP_ACCESS)
+    });
+}
+
 /// Drops what holds only inside the loop that `inst` is leaving. Its line goes too, so that stepping does not jump; a
 /// call must keep one, in case it is inlined.
 pub fn weaken_to_leave_loop(ctx: &Context, func: &mut Function, inst: Inst) {

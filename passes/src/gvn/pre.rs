@@ -4,7 +4,7 @@
 //! load faults only if the old one would have.
 
 use cranelift_entity::EntityRef;
-use memopt_ir::{BinOp, Block, CastOp, Cursor, Flags, Function, Inst, Load, MdKind, Op, Position, Type, Value};
+use memopt_ir::{BinOp, Block, CastOp, Cursor, Flags, Function, Inst, Load, Op, Position, Type, Value};
 use memopt_memssa::{Address, Editor, Extension, View, merge};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -161,10 +161,7 @@ pub(super) fn insert(
         let copy = func.clone_inst(load.inst);
         func.set_operand(copy, 0, pointer);
         func.derive_name(copy, load.inst, ".pre");
-        // The scopes may not have been declared yet, and the loop that an access group names may not have begun.
-        func.retain_metadata(ctx, copy, |kind| {
-            !matches!(kind, MdKind::ALIAS_SCOPE | MdKind::NOALIAS | MdKind::ACCESS_GROUP | MdKind::PARALLEL_LOOP_ACCESS)
-        });
+        merge::weaken_to_run_earlier(ctx, func, copy);
         if is_speculative {
             merge::weaken_to_speculate(ctx, func, copy);
         }

@@ -174,8 +174,10 @@ fn speculate(ctx: &Context, func: &mut Function, merge: Inst, access: Access) {
         let copy = func.clone_inst(load);
         func.set_operand(copy, 0, address);
         func.insert(copy, Position::Before(at));
-        // A load that still runs only where the original did keeps its promises.
-        if func.op(at) != Op::Br {
+        // A load that still runs only when the original did keeps its promises about the value.
+        if func.op(at) == Op::Br {
+            merge::weaken_to_run_earlier(ctx, func, copy);
+        } else {
             merge::weaken_to_speculate(ctx, func, copy);
         }
         name_after(func, copy, load, suffix);
