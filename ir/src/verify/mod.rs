@@ -40,6 +40,12 @@ type Check<T = ()> = Result<T, std::borrow::Cow<'static, str>>;
 /// The instructions that a thread takes at a time.
 const BATCH_INSTS: usize = 4096;
 
+/// Whether an access may have `tag` as its `!tbaa`. As in LLVM, the tags inside a `!tbaa.struct` are not verified, so a
+/// pass asks before it puts one on an access.
+pub fn is_tbaa_tag(ctx: &Context, tag: Md) -> bool {
+    tbaa::check_tag(ctx, tag).is_ok()
+}
+
 /// What a fault is in.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]

@@ -423,5 +423,5 @@ fn find_field_tag(ctx: &Context, fields: Md, segment: Segment) -> Option<Md> {
             return None;
         }
     }
-    found
+    found.filter(|&tag| memopt_ir::verify::is_tbaa_tag(ctx, tag))
 }
