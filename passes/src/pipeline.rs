@@ -36,7 +36,7 @@ const LEVELS: [(&str, &str); 6] = [
     (
         "O2",
         "sroa,early-cse<memssa>,simplifycfg,function-attrs,require<points-to>,\
-         heap-to-stack,memcpyopt,sroa,licm<flagged-stores;spare-registers>,gvn<spare-registers>,\
+         heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
          const-tables,memcpyopt,dse<sink-stores>,adce,simplifycfg",
     ),
     ("O3", "default<O2>"),

@@ -30,7 +30,6 @@ static SPECULATION: Switch = Switch { name: "allowspeculation", default: true };
 static FLAGGED_STORES: Switch = Switch { name: "flagged-stores", default: false };
 static EARLIER_STORES: Switch = Switch { name: "earlier-stores", default: true };
 static COLD_CALLS: Switch = Switch { name: "cold-calls", default: true };
-static SPARE_REGISTERS: Switch = Switch { name: "spare-registers", default: false };
 
 /// Which of promotion's switches are on.
 #[derive(Clone, Copy)]
@@ -38,7 +37,6 @@ struct Mechanisms {
     flags: bool,
     earlier_stores: bool,
     cold_calls: bool,
-    thrift: bool,
 }
 
 statistics!("licm" {
@@ -54,7 +52,7 @@ statistics!("licm" {
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS, &SPARE_REGISTERS],
+    switches: &[&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS],
     statistics: STATISTICS,
     ..PassInfo::new("licm", "Moves invariant code out of loops and promotes their memory", Action::Function(run))
 };
@@ -64,15 +62,13 @@ fn run(unit: &mut Unit) {
         return;
     }
     crate::loop_simplify::simplify_loops(unit);
-    let [speculates, flags, earlier_stores, cold_calls, thrift] =
-        [&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS, &SPARE_REGISTERS]
-            .map(|switch| unit.is_on(switch));
+    let [speculates, flags, earlier_stores, cold_calls] =
+        [&SPECULATION, &FLAGGED_STORES, &EARLIER_STORES, &COLD_CALLS].map(|switch| unit.is_on(switch));
     let (mut editor, report) = unit.edit();
     let certainty = Certainty::new(&editor.view());
     sink::run(&mut editor, report);
     hoist::run(&mut editor, report, &certainty, speculates);
-    let guards =
-        promote::run(&mut editor, report, &certainty, Mechanisms { flags, earlier_stores, cold_calls, thrift });
+    let guards = promote::run(&mut editor, report, &certainty, Mechanisms { flags, earlier_stores, cold_calls });
     let ctx = unit.ctx;
     // From the bottom up, so that splitting a block many times moves each instruction once.
     guards.into_iter().for_each(|guard| guard.apply(ctx, unit.edit_freely().0));

@@ -208,10 +208,6 @@ impl Promotion<'_> {
                 return Err(Missed::MayRace);
             }
             needs_value = !only_stores || always_before_exit.is_none() && !is_flagged;
-            // A load and a store on every visit, in place of a store that may seldom run.
-            if self.uses.thrift && only_stores && needs_value {
-                return Err(Missed::Unprofitable);
-            }
             witness = witness.or(always_before_exit);
             // The preheader's load runs even if the loop stops before that store, and takes no exit.
             aligned_like = aligned_like.or(always_before_exit.filter(|_| !needs_value));
