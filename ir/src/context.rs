@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+use crate::append_vec::AppendVec;
 use crate::interner::{Interner, entity};
 use crate::metadata::MetadataTables;
 use crate::types::TypeEntry;
@@ -38,7 +39,7 @@ pub struct Context {
     pub(crate) metadata: MetadataTables,
     call_sigs: Interner<CallSig, CallSigData>,
     indices: Interner<Indices, Box<[u32]>>,
-    globals: boxcar::Vec<GlobalData>,
+    globals: AppendVec<GlobalData>,
     global_names: Mutex<FxHashMap<Symbol, Global>>,
     /// How many globals were added with [`Context::add_global`], and so have an order that does not depend on threads.
     ordered_globals: usize,
@@ -59,7 +60,7 @@ impl Context {
             metadata: MetadataTables::default(),
             call_sigs: Interner::default(),
             indices: Interner::default(),
-            globals: boxcar::Vec::new(),
+            globals: AppendVec::default(),
             global_names: Mutex::default(),
             ordered_globals: 0,
             sync_scopes: Mutex::default(),
@@ -73,6 +74,18 @@ impl Context {
         assert_eq!(ctx.sync_scope(b""), Some(SyncScope::SYSTEM));
         assert_eq!(ctx.sync_scope(b"singlethread"), Some(SyncScope::SINGLE_THREAD));
         ctx
+    }
+
+    /// Makes the entries that are there quick to read.
+    pub(crate) fn settle(&mut self) {
+        self.symbols.settle();
+        self.types.settle();
+        self.constants.settle();
+        self.attr_sets.settle();
+        self.attr_lists.settle();
+        self.call_sigs.settle();
+        self.metadata.attachments.settle();
+        self.globals.settle();
     }
 
     /// The target triple; empty if the module states none.
@@ -184,7 +197,7 @@ impl Context {
 
     /// Every global, in the order they were added.
     pub fn globals(&self) -> impl Iterator<Item = Global> + use<> {
-        (0..self.globals.count()).map(Global::new)
+        (0..self.globals.len()).map(Global::new)
     }
 
     /// The address of `global`, as a constant.

@@ -9,12 +9,14 @@ use cranelift_entity::EntityRef;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::append_vec::AppendVec;
+
 /// Enough that threads rarely wait for one another, and few enough to cost nothing at start-up.
 const SHARDS: usize = 16;
 
 /// Reading takes no lock; interning locks the one shard that the value hashes to.
 pub(crate) struct Interner<K, T> {
-    values: boxcar::Vec<T>,
+    values: AppendVec<T>,
     shards: [Shard; SHARDS],
     key: PhantomData<K>,
 }
@@ -26,7 +28,7 @@ struct Shard(Mutex<HashTable<u32>>);
 
 impl<K, T> Default for Interner<K, T> {
     fn default() -> Self {
-        Self { values: boxcar::Vec::new(), shards: Default::default(), key: PhantomData }
+        Self { values: AppendVec::default(), shards: Default::default(), key: PhantomData }
     }
 }
 
@@ -57,6 +59,11 @@ impl<K: EntityRef, T: Hash + Eq> Interner<K, T> {
     #[inline]
     pub(crate) fn get(&self, key: K) -> &T {
         &self.values[key.index()]
+    }
+
+    /// Makes the values that are there quick to read.
+    pub(crate) fn settle(&mut self) {
+        self.values.settle();
     }
 
     fn lock(&self, hash: u64) -> std::sync::MutexGuard<'_, HashTable<u32>> {

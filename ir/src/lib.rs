@@ -8,6 +8,7 @@
 //!   printed in parallel. The index that interning returns depends on thread timing, so it may be compared for
 //!   equality and hashed, but must never decide an order that reaches the output.
 
+mod append_vec;
 mod attributes;
 pub mod build;
 pub mod bytes;

@@ -165,7 +165,7 @@ pub(crate) struct MetadataTables {
     nodes: Nodes,
     /// The indices of the nodes that are not `distinct`, by their contents.
     unique: Mutex<HashTable<u32>>,
-    attachments: Interner<Attachments, Box<[(MdKind, Md)]>>,
+    pub attachments: Interner<Attachments, Box<[(MdKind, Md)]>>,
     /// Where the source first names each kind of attachment.
     first_mentions: Mutex<FxHashMap<MdKind, usize>>,
     /// The lists written `!name = !{...}`, in the order they are printed.

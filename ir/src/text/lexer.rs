@@ -54,7 +54,7 @@ static CLASSES: [u8; 256] = {
             b' ' | b'\t' | b'\n' | b'\r' | 0 => SPACE,
             b';' | b'/' => COMMENT,
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
-            b'-' | b'$' | b'.' => NAME,
+            other if is_name_byte(other) => NAME,
             b':' => COLON,
             _ => 0,
         };
@@ -68,10 +68,11 @@ fn is(byte: u8, classes: u8) -> bool {
     CLASSES[usize::from(byte)] & classes != 0
 }
 
-/// Whether `byte` may appear in a name without quotes.
+/// Whether `byte` may appear in a name without quotes. With no table and no branch, a loop over this is vectorized.
 #[inline(always)]
-pub(crate) fn is_name_byte(byte: u8) -> bool {
-    is(byte, NAME)
+pub(crate) const fn is_name_byte(byte: u8) -> bool {
+    let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    is_letter | (byte.wrapping_sub(b'0') < 10) | (byte.wrapping_sub(b'-') < 2) | (byte == b'_') | (byte == b'$')
 }
 
 /// What [`Cursor::peek`] gives at the end of the source. It begins no token.
@@ -154,6 +155,23 @@ impl<'s> Cursor<'s> {
             position += 1;
         }
         position
+    }
+
+    /// Like [`Cursor::end_of_run`], but sixteen bytes at a time: the length of a name is too hard to predict.
+    #[inline(always)]
+    fn end_of_name(&self, mut position: usize) -> usize {
+        while let Some(block) = self.source.get(position..).and_then(<[u8]>::first_chunk::<16>) {
+            let mut others = [0; 16];
+            for (other, &byte) in others.iter_mut().zip(block) {
+                *other = if is_name_byte(byte) { 0 } else { 0xff };
+            }
+            let others = u128::from_le_bytes(others);
+            if others != 0 {
+                return position + others.trailing_zeros() as usize / 8;
+            }
+            position += 16;
+        }
+        self.end_of_run(position, NAME)
     }
 
     /// Fails at the current token.
@@ -294,7 +312,7 @@ impl<'s> Cursor<'s> {
             self.move_to(end + 1);
             return Ok(Some(Ident::Name(name)));
         }
-        let end = self.end_of_run(start, NAME);
+        let end = self.end_of_name(start);
         if self.byte_at(end) != b':' || end == start {
             return Ok(None);
         }
@@ -424,7 +442,7 @@ impl<'s> Cursor<'s> {
     #[inline]
     pub fn name(&mut self) -> Result<Cow<'s, [u8]>> {
         let start = self.position + 1;
-        let end = self.end_of_run(start, NAME);
+        let end = self.end_of_name(start);
         let (name, end) = match self.byte_at(start) {
             _ if end > start => (Cow::Borrowed(&self.source[start..end]), end),
             b'"' => self.quoted_name(start)?,
@@ -445,7 +463,7 @@ impl<'s> Cursor<'s> {
     #[inline]
     pub fn metadata_name(&mut self) -> Cow<'s, [u8]> {
         let start = self.position + 1;
-        let plain_end = self.end_of_run(start, NAME);
+        let plain_end = self.end_of_name(start);
         let mut end = plain_end;
         while self.byte_at(end) == b'\\' {
             end = self.end_of_run(end + 1, NAME);
@@ -474,7 +492,7 @@ impl<'s> Cursor<'s> {
     /// Passes over the name or keyword at the cursor, or else over one byte.
     #[inline]
     pub fn skip_name(&mut self) -> &'s [u8] {
-        let (start, end) = (self.position, self.end_of_run(self.position, NAME));
+        let (start, end) = (self.position, self.end_of_name(self.position));
         self.move_to(end.max(start + 1));
         self.source.get(start..end).unwrap_or_default()
     }

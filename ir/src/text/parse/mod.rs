@@ -45,7 +45,9 @@ pub(super) fn module(source: &[u8], start: usize, options: &ParseOptions) -> Res
     stages.metadata(&outline)?;
     let starts = stages.globals(&kept, upgraded)?;
     dropped.into_iter().try_for_each(|span| stages.parser().entity(span, Parser::global_definition).map(drop))?;
+    stages.module.ctx.settle();
     let bodies = stages.bodies(&starts)?;
+    stages.module.ctx.settle();
     stages.finish(bodies)
 }
 

@@ -153,9 +153,14 @@ impl<'a> Writer<'a> {
     /// A name without its sigil, in quotes if it needs them.
     #[inline]
     pub fn name(&mut self, name: &[u8]) -> &mut Self {
-        let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit())
-            && name.iter().all(|&byte| is_name_byte(byte) && byte != b'$');
-        if is_plain { self.bytes(name) } else { self.quoted(name) }
+        let is_plain = |&byte: &u8| is_name_byte(byte) & (byte != b'$');
+        let is_plain_block = |block: &[u8; 8]| block.iter().fold(true, |all, byte| all & is_plain(byte));
+        let is_all_plain = match name.last_chunk() {
+            Some(last) => name.as_chunks().0.iter().all(is_plain_block) && is_plain_block(last),
+            None => name.iter().all(is_plain),
+        };
+        let is_bare = is_all_plain && name.first().is_some_and(|first| !first.is_ascii_digit());
+        if is_bare { self.bytes(name) } else { self.quoted(name) }
     }
 
     /// Prints `entity` with `print` the first time, and copies that text afterwards.
