@@ -351,16 +351,21 @@ impl BodyBuilder<'_, '_> {
 
     /// A call of which only the attributes are known.
     fn call_outside(&mut self, call: &Call, memory: MemoryEffects, allocates: bool) {
+        let Effects { ctx, func, .. } = self.effects;
         // Even a pointer that the callee does not keep may be handed to a function of this module meanwhile.
-        let has_body = call.target.is_some_and(|callee| !self.effects.ctx.global(callee).is_declaration());
+        let has_body = call.target.is_some_and(|callee| !ctx.global(callee).is_declaration());
         let may_call_back = has_body || memory.on(MemoryKind::Other) != ModRef::NONE;
         let freed = self.effects.freed_pointer(call.inst);
         for (position, &arg) in call.args.iter().enumerate() {
+            let effects = self.effects.arg_effects(call, position, memory.on(MemoryKind::Argument));
             if !self.is_tracked(arg) {
+                // A vector of pointers, or a pointer of another address space, leads to whatever has escaped.
+                if ctx.is_pointer(ctx.scalar_type(func.type_of(ctx, arg))) {
+                    self.access(arg, effects);
+                }
                 self.flow(Node::OUTSIDE, arg);
                 continue;
             }
-            let effects = self.effects.arg_effects(call, position, memory.on(MemoryKind::Argument));
             let info = self.effects.arg_captures(call, position);
             let node = self.access(arg, effects).0;
             if freed == Some(arg) || self.effects.may_free(call, position) {
