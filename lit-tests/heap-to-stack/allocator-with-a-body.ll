@@ -32,3 +32,31 @@ define void @keeps_block_that_callee_frees() {
   call void @release(ptr %p)
   ret void
 }
+
+; Every block of the pool has room to grow.
+define internal noalias ptr @grow(ptr allocptr %p, i64 %size) allockind("realloc") allocsize(1) "alloc-family"="pool" {
+  ret ptr %p
+}
+
+define internal ptr @same(ptr %p) {
+  ret ptr %p
+}
+
+; CHECK-LABEL: @moves_block_that_is_passed_through(
+; CHECK-NOT: @get
+; CHECK: ret void
+define void @moves_block_that_is_passed_through() {
+  %p = call ptr @get(i64 8)
+  %q = call ptr @same(ptr %p)
+  store i64 1, ptr %q
+  ret void
+}
+
+; CHECK-LABEL: @keeps_block_that_is_reallocated(
+; CHECK: call ptr @get
+define void @keeps_block_that_is_reallocated() {
+  %p = call ptr @get(i64 8)
+  %q = call ptr @grow(ptr %p, i64 16)
+  store i128 1, ptr %q
+  ret void
+}

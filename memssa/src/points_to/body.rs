@@ -325,7 +325,9 @@ impl BodyBuilder<'_, '_> {
         }
         if let Some((callee, signature)) = named {
             self.body.callees.push((self.module.base_node(call.callee), ty));
-            let freed = self.effects.freed_pointer(call.inst).and_then(|pointer| self.base(pointer));
+            // An allocator's `realloc` may return its block as it is, with more bytes than were first asked for.
+            let handed_back = call.find_arg(AttrKind::AllocatedPointer).map(|position| call.args[position]);
+            let freed = handed_back.and_then(|pointer| self.base(pointer));
             self.body.frees.extend(freed.map(|(node, _)| (call.inst, node)));
             match result.zip(signature.result) {
                 Some((Node::OUTSIDE, from)) => self.module.constraints.escape(from),
