@@ -373,9 +373,12 @@ impl BodyBuilder<'_, '_> {
             if freed == Some(arg) || self.effects.may_free(call, position) {
                 self.body.frees.push((call.inst, node));
             }
+            // An address that is kept counts too, as `ptrtoaddr` does: it tells one call's block from the next one's.
+            let captures = info.otherwise | info.by_return;
             if freed == Some(arg) {
                 continue;
-            } else if may_call_back || (info.otherwise | info.by_return).intersects(Captures::PROVENANCE) {
+            } else if may_call_back || captures.intersects(Captures::PROVENANCE) || captures.contains(Captures::ADDRESS)
+            {
                 self.module.constraints.escape(node);
                 continue;
             }
