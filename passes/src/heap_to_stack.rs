@@ -140,7 +140,11 @@ fn check(view: &View, escapes: &EscapeAnalysis, call: Inst, room: u64) -> Result
     };
     let is_erasable = |inst: Inst| func.as_call(view.ctx, inst).is_some_and(|call| call.sig.bundles.is_empty());
     let is_free = |&free: &Inst| {
-        func.is_live(free) && is_erasable(free) && effects.freed_pointer(free).is_some() && !func.is_used(free)
+        func.is_live(free)
+            && is_erasable(free)
+            && effects.freed_pointer(free).is_some()
+            && !func.is_used(free)
+            && !effects.are_families_mismatched(call, free)
     };
     if let Some(&other) = frees.iter().find(|free| !is_free(free)) {
         return Err(Missed::MayBeFreedBy(other));

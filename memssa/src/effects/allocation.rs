@@ -78,6 +78,15 @@ impl Effects<'_> {
         })
     }
 
+    /// Whether two calls name different allocators in `"alloc-family"`, so that one need not undo the other.
+    pub fn are_families_mismatched(&self, first: Inst, second: Inst) -> bool {
+        let family = |inst| {
+            let mut strings = self.call(inst).function_attrs().into_iter().flat_map(|set| set.strings());
+            strings.find(|&(key, _)| self.ctx.symbol(key) == b"alloc-family").map(|(_, name)| name)
+        };
+        family(first).zip(family(second)).is_some_and(|(ours, theirs)| ours != theirs)
+    }
+
     /// The pointer that `inst` frees.
     pub fn freed_pointer(&self, inst: Inst) -> Option<Value> {
         let call = self.func.as_call(self.ctx, inst)?;
