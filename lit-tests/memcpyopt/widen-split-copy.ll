@@ -28,3 +28,27 @@ define void @keeps_parts_if_wholes_may_overlap(ptr %to, ptr %from) {
   call void @llvm.memcpy.p0.p0.i64(ptr %to.rest, ptr %from.rest, i64 24, i1 false)
   ret void
 }
+
+; CHECK-LABEL: @keeps_type_of_length_that_fits(
+; CHECK-NOT: store
+; CHECK: @llvm.memcpy{{.*}} i8 -1,
+define void @keeps_type_of_length_that_fits(ptr noalias %to, ptr %from) {
+  %tag = load i64, ptr %from
+  store i64 %tag, ptr %to
+  %to.rest = getelementptr i8, ptr %to, i64 8
+  %from.rest = getelementptr i8, ptr %from, i64 8
+  call void @llvm.memcpy.p0.p0.i8(ptr %to.rest, ptr %from.rest, i8 247, i1 false)
+  ret void
+}
+
+; CHECK-LABEL: @widens_type_of_length_that_overflows(
+; CHECK-NOT: store
+; CHECK: @llvm.memcpy{{.*}} i64 256,
+define void @widens_type_of_length_that_overflows(ptr noalias %to, ptr %from) {
+  %tag = load i64, ptr %from
+  store i64 %tag, ptr %to
+  %to.rest = getelementptr i8, ptr %to, i64 8
+  %from.rest = getelementptr i8, ptr %from, i64 8
+  call void @llvm.memcpy.p0.p0.i8(ptr %to.rest, ptr %from.rest, i8 248, i1 false)
+  ret void
+}

@@ -3,7 +3,7 @@
 //! Splitting an object leaves its copies in such parts, as Rust's enums leave a tag and a payload. Whole again, the copy
 //! can be forwarded, or its two sides merged.
 
-use memopt_ir::{Align, Flags, Inst, Intrinsic, MemSource, ModRef, bytes};
+use memopt_ir::{Align, Flags, Inst, Intrinsic, MemSource, ModRef, Type, bytes};
 use memopt_memssa::{Editor, Location, Size, View};
 
 use super::{Copy, are_disjoint};
@@ -60,7 +60,10 @@ pub(super) fn apply(editor: &mut Editor, copy: Copy, Plan { store, start, length
     let MemSource::Pointer(source) = transfer.source else { unreachable!("it is a memcpy") };
     let wider = editor.insert_before(copy.writer, |cursor| {
         let [dest, source] = [transfer.dest, source].map(|pointer| cursor.offset(pointer, start, Flags::INBOUNDS));
-        let length = ctx.uint(cursor.type_of(transfer.length), length.into());
+        // The old type may be too narrow for the new length: `i8 250` and 8 more would be `i8 2`.
+        let old = cursor.type_of(transfer.length);
+        let fits = ctx.int_bits(old).is_some_and(|bits| length.ilog2() < bits);
+        let length = ctx.uint(if fits { old } else { Type::I64 }, length.into());
         cursor.copy(Intrinsic::Memcpy, (dest, aligns[0]), (source, aligns[1]), length.into())
     });
     editor.erase(copy.writer);
