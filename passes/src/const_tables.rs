@@ -151,7 +151,8 @@ fn only_reads(effects: Effects, user: Inst, position: usize) -> bool {
         && !owns.iter().any(|&kind| call.arg_has(position, kind))
 }
 
-/// Whether the linker can put `constant` in data that no comdat holds.
+/// Whether the linker can put `constant` in data that no comdat holds, and it may stand for the `undef` that the slot
+/// holds before it is written. `poison` may not.
 fn is_static(ctx: &Context, constant: Const) -> bool {
     let mut pending = vec![constant];
     while let Some(constant) = pending.pop() {
@@ -171,7 +172,7 @@ fn is_static(ctx: &Context, constant: Const) -> bool {
             | ConstKind::Float(_)
             | ConstKind::Bytes(_)
             | ConstKind::Splat(_) => true,
-            ConstKind::Zero | ConstKind::Undef | ConstKind::Poison | ConstKind::Aggregate(_) => true,
+            ConstKind::Zero | ConstKind::Undef | ConstKind::Aggregate(_) => true,
             _ => false,
         };
         if !is_plain {
