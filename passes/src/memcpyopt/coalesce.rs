@@ -5,7 +5,9 @@
 //! other than by a copy between them, while the other holds a value that may still be read. If they never do, then at
 //! each read the shared bytes hold what the reader's own object would have, across any branches and loops.
 
-use memopt_ir::{Align, AllocaKind, Attachments, CastOp, Flags, Inst, Intrinsic, ModRef, Op, Position, Value};
+use memopt_ir::{
+    Align, AllocaKind, Attachments, AttrKind, CastOp, Flags, Inst, Intrinsic, ModRef, Op, Position, Value,
+};
 use memopt_memssa::{Address, BaseKind, Editor, Exit, Location, View, merge};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -131,7 +133,9 @@ fn check_no_interference(
     if view.mod_ref(access, other) != ModRef::NONE {
         return Err(Missed::ReadBy(access));
     }
-    if is_uninitialized(view, view.clobber(access, &lost), &lost) {
+    // `initializes` hides an argument's old bytes from this function, but not from a caller that it unwinds to.
+    let is_hidden = view.is_dead_after(Exit::Unwind, other) || view.func.attrs(view.ctx).has(AttrKind::NoUnwind);
+    if is_hidden && is_uninitialized(view, view.clobber(access, &lost), &lost) {
         return Ok(());
     }
     if view.ssa().behavior(access).may_unwind && !view.is_dead_after(Exit::Unwind, other) {
