@@ -146,15 +146,20 @@ impl PointsTo {
     }
 
     /// The calls of this function that may free the object of `allocation`, if no other function may and each of them
-    /// is given no other object.
+    /// frees that object and no other.
     pub fn sole_frees(&self, view: &View, allocation: Inst) -> Option<Vec<Inst>> {
         let object =
             self.object(view, allocation.into()).filter(|&object| !self.freed_elsewhere.contains(object.index()))?;
+        // A call may be handed the object beside the block that it frees: `put(ptr allocptr %other, ptr %object)`.
+        let frees_only_it = |call: Inst| {
+            let pointer = view.func.is_live(call).then(|| view.effects().freed_pointer(call)).flatten();
+            let node = pointer.and_then(|pointer| self.node(view, view.address(pointer).base));
+            node.is_some_and(|node| self.solution.of(node).objects.listed.iter().eq([object]))
+        };
         let mut frees = Vec::new();
         for &(call, node) in &self.bodies[view.func.global()].frees {
-            let freed = &self.solution.of(node).objects.listed;
-            if freed.contains(object) {
-                frees.push(Some(call).filter(|_| freed.iter().nth(1).is_none())?);
+            if self.solution.of(node).objects.listed.contains(object) && frees.last() != Some(&call) {
+                frees.push(frees_only_it(call).then_some(call)?);
             }
         }
         Some(frees)
