@@ -154,7 +154,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
     let origins = Origins::new(effects, &cfg, has_cycle);
     let mut conclusion = Conclusion::of_empty_body(ctx, func);
     conclusion.flags.extend((!is_recursive).then_some(AttrKind::NoRecurse));
-    conclusion.flags.extend((!is_recursive && !has_cycle).then_some(AttrKind::WillReturn));
+    conclusion.flags.extend((!is_recursive).then_some(AttrKind::WillReturn));
     let (mut can_initialize, mut forwarded) = (true, ModRef::NONE);
     for inst in order.iter().flat_map(|&block| func.insts(block)).filter(|&inst| !func.op(inst).is_arithmetic()) {
         let behavior = effects.behavior(inst);
@@ -213,9 +213,9 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
         conclusion.memory |= MemoryEffects::only(MemoryKind::Argument, unknown | forwarded);
     }
     let only_reads = !conclusion.memory.intersects(MemoryEffects::WRITE);
-    conclusion.flags.extend(
-        (only_reads && !is_recursive && func.attrs(ctx).has(AttrKind::MustProgress)).then_some(AttrKind::WillReturn),
-    );
+    // `mustprogress` ends the function's own loops. A callee without it may still run for ever.
+    conclusion
+        .drop_unless(AttrKind::WillReturn, || !has_cycle || only_reads && func.attrs(ctx).has(AttrKind::MustProgress));
     let returns_pointer = ty.is_some_and(|ty| ctx.is_pointer(ty.result));
     conclusion.returns_fresh = returns_pointer
         && !is_recursive
