@@ -33,6 +33,8 @@ const RECURSIVE_FRAME_BYTES: u64 = 256;
 const HEAP_ALIGN: u64 = 16;
 /// More would have the frame realigned at a cost that the allocation does not have.
 const MAX_ALIGN: u64 = 64;
+/// These align their blocks to a page, which no attribute says.
+const PAGE_ALLOCATORS: [&[u8]; 2] = [b"valloc", b"pvalloc"];
 
 struct Plan {
     call: Inst,
@@ -129,15 +131,18 @@ fn check(view: &View, escapes: &EscapeAnalysis, call: Inst, room: u64) -> Result
     let bytes = size_bound(view, call, allocation)
         .filter(|bytes| (1..=room).contains(bytes))
         .ok_or(Missed::TooLargeForStack)?;
-    let align = alignment(view, call)
+    let mut align = alignment(view, call)
         .filter(|_| allocation.initial != InitialBytes::Unknown)
         .ok_or(Missed::UnsuitableObject)?;
     let repeats = view.flow.loops().may_repeat(func.block_of(call));
-    let (frees, borrowers) = match find_direct_frees(view, call, repeats) {
+    let (frees, borrowers) = match find_direct_frees(view, call, repeats, &mut align) {
         Ok((frees, borrowers)) => (frees, Some(borrowers)),
         Err(reason) if repeats || escapes.level_by_points_to(call) != EscapeLevel::None => return Err(reason),
         Err(reason) => (effects.facts.points_to().and_then(|sets| sets.sole_frees(view, call)).ok_or(reason)?, None),
     };
+    if align.bytes() > MAX_ALIGN {
+        return Err(Missed::UnsuitableObject);
+    }
     let is_erasable = |inst: Inst| func.as_call(view.ctx, inst).is_some_and(|call| call.sig.bundles.is_empty());
     let is_free = |&free: &Inst| {
         func.is_live(free)
@@ -163,14 +168,35 @@ fn size_bound(view: &View, call: Inst, allocation: Allocation) -> Option<u64> {
 }
 
 fn alignment(view: &View, call: Inst) -> Option<Align> {
+    let callee = view.func.as_call(view.ctx, call)?.target;
+    if callee.is_some_and(|callee| PAGE_ALLOCATORS.contains(&view.ctx.symbol(view.ctx.global(callee).name))) {
+        return None;
+    }
     let asked = view.effects().allocation(call)?.align.map_or(Some(1), |align| view.ctx.as_u64(align))?;
     let promised = view.effects().known_align(call.into()).bytes();
     Align::from_bytes(asked)?;
-    Align::from_bytes(asked.max(promised).max(HEAP_ALIGN)).filter(|align| align.bytes() <= MAX_ALIGN)
+    Align::from_bytes(asked.max(promised).max(HEAP_ALIGN))
+}
+
+/// The alignment that `user` states for its operand at `position`.
+fn stated_align(view: &View, user: Inst, position: usize) -> Option<Align> {
+    match (view.func.op(user), position) {
+        (Op::Load(access) | Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. }, 0) | (Op::Store(access), 1) => {
+            Some(access.align)
+        }
+        _ => view.func.as_call(view.ctx, user)?.arg_align(position.checked_sub(1)?),
+    }
 }
 
 /// The calls that free the block and those that borrow it, if its pointer is never given away.
-fn find_direct_frees(view: &View, allocation: Inst, repeats: bool) -> Result<(Vec<Inst>, Vec<Inst>), Missed> {
+///
+/// Raises `align` to what the uses state: under `-fnew-alignment=32` they are all that tells what `operator new` gives.
+fn find_direct_frees(
+    view: &View,
+    allocation: Inst,
+    repeats: bool,
+    align: &mut Align,
+) -> Result<(Vec<Inst>, Vec<Inst>), Missed> {
     let (func, effects) = (view.func, view.effects());
     let (mut frees, mut borrowers, mut pending, mut seen) =
         (Vec::new(), Vec::new(), vec![allocation], FxHashSet::default());
@@ -181,6 +207,7 @@ fn find_direct_frees(view: &View, allocation: Inst, repeats: bool) -> Result<(Ve
                 frees.extend(seen.insert(user).then_some(user));
                 continue;
             }
+            *align = stated_align(view, user, func.use_position(slot)).map_or(*align, |stated| stated.max(*align));
             let UseEffect { captures, derives, .. } = effects.use_effect(slot, pointer == allocation);
             // The blocks of two iterations, or of two calls, may have two addresses, and one slot has one.
             let is_carried = repeats && func.op(user) == Op::Phi
