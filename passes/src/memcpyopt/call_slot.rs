@@ -68,28 +68,37 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
         is_available(copy.dest_pointer) || dest.address.constant_offset().is_some() && is_available(dest.address.base);
     let stated_align =
         func.as_store(copy.writer).map_or_else(|| arg_align(ctx, func, copy.writer, 0), |store| store.access.align);
-    let align = (stated_align < slot_align).then_some(slot_align);
     if !can_name_dest
         || func.type_of(ctx, copy.dest_pointer) != func.inst_type(temporary)
-        || align.is_some_and(|align| !can_align(view, dest.address, align))
+        || stated_align < slot_align && !can_align(view, dest.address, slot_align)
     {
         return Err(Missed::UnsuitableObject);
     }
-    let start = check_dest_unseen(view, call, copy, &dest)?;
+    let (start, may_stop) = check_dest_unseen(view, call, copy, &dest, slot_align)?;
     check_address_unseen(view, call, copy, temporary.into())?;
+    let align = (stated_align < slot_align || may_stop).then_some(slot_align);
     Ok(Plan { call, temporary, start, align })
 }
 
 /// Nothing from `call` up to the copy may touch the destination, or leave it written where it would not have been.
-fn check_dest_unseen(view: &View, call: Inst, copy: Copy, dest: &Location) -> Result<Option<Inst>, Missed> {
+/// Gives the destination's `lifetime.start` if that lies between, and whether the copy may never be reached.
+fn check_dest_unseen(
+    view: &View,
+    call: Inst,
+    copy: Copy,
+    dest: &Location,
+    align: Align,
+) -> Result<(Option<Inst>, bool), Missed> {
     let (effects, address) = (view.effects(), dest.address);
+    // The alignment that the copy states holds only if the copy runs.
     let can_write_early = effects.is_writable(address.base)
+        && can_align(view, address, align)
         && address
             .constant_offset()
             .zip(dest.size.bytes())
             .is_some_and(|(offset, size)| effects.is_readable_at(address.base, offset, size));
     let mut budget = Budget::new(view);
-    let (mut access, mut start) = (call, None);
+    let (mut access, mut start, mut may_stop) = (call, None, false);
     while access != copy.writer {
         budget.block(view)?;
         let behavior = view.ssa().behavior(access);
@@ -105,9 +114,10 @@ fn check_dest_unseen(view: &View, call: Inst, copy: Copy, dest: &Location) -> Re
         } else if !behavior.always_continues() && !can_write_early {
             return Err(Missed::MayRace);
         }
+        may_stop |= !behavior.always_continues();
         access = view.ssa().next_access(access).expect("the copy is in the call's block");
     }
-    Ok(start)
+    Ok((start, may_stop))
 }
 
 /// If the callee captures the temporary, the program must not be able to tell that it is now the destination.
