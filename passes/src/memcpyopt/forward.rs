@@ -88,10 +88,8 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
     if original.location.distance_from(&copy.dest) == Some(0) {
         Ok(Plan::Erase(&EMPTY))
     } else if are_disjoint(view, &original.location, &copy.dest) {
-        Ok(Plan::Read(
-            original,
-            if transfer.intrinsic == Intrinsic::Memmove { Intrinsic::Memcpy } else { transfer.intrinsic },
-        ))
+        let is_relaxed = transfer.intrinsic == Intrinsic::Memmove && may_become(b"memcpy");
+        Ok(Plan::Read(original, if is_relaxed { Intrinsic::Memcpy } else { transfer.intrinsic }))
     } else if may_become(b"memmove") {
         Ok(Plan::Read(original, Intrinsic::Memmove))
     } else {

@@ -192,6 +192,7 @@ impl MemCpyOpt<'_> {
         let transfer = view.func.as_mem_intrinsic(view.ctx, copy.writer).expect("a pair is not kept here");
         if let (Intrinsic::Memmove, MemSource::Pointer(source)) = (transfer.intrinsic, transfer.source)
             && are_disjoint(&view, &copy.source, &copy.dest)
+            && view.effects().allows_builtin(b"memcpy")
         {
             self.report.passed(&TO_MEMCPY, copy.writer);
             let [to, from] = [0, 1].map(|position| arg_align(view.ctx, view.func, copy.writer, position));
