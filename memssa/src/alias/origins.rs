@@ -73,7 +73,7 @@ impl View<'_> {
         let mut origins = Origins::default();
         // Each merge with the offset that the pointer has from it, as first seen.
         let mut merges: SmallVec<[(Value, i64); 8]> = smallvec::smallvec![(merge, 0)];
-        let mut next = 0;
+        let (mut next, mut may_wrap) = (0, false);
         while let Some(&(merge, offset)) = merges.get(next) {
             next += 1;
             let (inst, op) = func.def(merge).filter(|&(inst, _)| func.is_live(inst))?;
@@ -93,13 +93,14 @@ impl View<'_> {
                 if step.terms != Terms::NONE {
                     origins.drift(false);
                 }
+                may_wrap |= address.kind == BaseKind::Merge && !address.is_exact;
                 if address.kind != BaseKind::Merge {
                     if !origins.addresses.contains(&address) {
                         origins.addresses.push(address);
                     }
                 } else if let Some(&(_, seen)) = merges.iter().find(|seen| seen.0 == address.base) {
                     if seen != address.offset {
-                        origins.drift(address.is_exact && address.offset > seen);
+                        origins.drift(address.offset > seen);
                     }
                 } else {
                     merges.push((address.base, address.offset));
@@ -108,6 +109,10 @@ impl View<'_> {
                     return None;
                 }
             }
+        }
+        // Steps forward end up behind their start if any one of them, between any two merges, may wrap.
+        if may_wrap && origins.drift.is_some() {
+            origins.drift(false);
         }
         Some(origins)
     }
