@@ -220,7 +220,12 @@ impl View<'_> {
             ..location
         };
         self.count_hard_query();
-        if self.do_tags_exclude(self.func.attachments(inst), self.func.attachments(other), is_other_iteration) {
+        // The tags of an atomic access describe its own bytes, and not those that other threads write before it.
+        let is_ordered = |access| self.ssa().behavior(access).is_ordered;
+        if self.do_tags_exclude(self.func.attachments(inst), self.func.attachments(other), is_other_iteration)
+            && !is_ordered(inst)
+            && !is_ordered(other)
+        {
             return ModRef::NONE;
         }
         let hidden = [MemoryKind::Inaccessible, MemoryKind::Target0, MemoryKind::Target1];
