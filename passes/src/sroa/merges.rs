@@ -12,7 +12,7 @@
 //! so it cannot fault, race, or write to a slot outside its lifetime.
 
 use memopt_ir::{
-    Block, Const, Context, Cursor, Flags, Function, Inst, Intrinsic, MemoryEffects, Op, Position, Type, Value, fold,
+    Block, CastOp, Const, Context, Cursor, Flags, Function, Inst, MemoryEffects, Op, Position, Type, Value, fold,
 };
 use memopt_memssa::{Effects, constant_gep_offset, merge};
 use smallvec::SmallVec;
@@ -258,8 +258,7 @@ fn split_after(ctx: &Context, func: &mut Function, inst: Inst) -> Block {
     let head = func.block_of(inst);
     if head == func.entry() {
         // These mean something else, or nothing, outside the entry block.
-        let must_stay =
-            |&it: &Inst| is_static_slot(ctx, func, it) || func.intrinsic(ctx, it) == Some(Intrinsic::LocalEscape);
+        let must_stay = |&it: &Inst| names_static_slot(ctx, func, it.into()) || is_entry_intrinsic(ctx, func, it);
         let staying: Vec<Inst> =
             std::iter::successors(Some(inst), |&it| func.next_inst(it)).filter(must_stay).collect();
         staying.into_iter().for_each(|it| func.move_to(it, Position::Before(inst)));
@@ -270,6 +269,27 @@ fn split_after(ctx: &Context, func: &mut Function, inst: Inst) -> Block {
         func.rename_incoming(successor, |from| if from == head { tail } else { from });
     }
     tail
+}
+
+/// Whether `pointer` is a static slot, perhaps behind casts and offsets of zero.
+fn names_static_slot(ctx: &Context, func: &Function, mut pointer: Value) -> bool {
+    while let Some((inst, op)) = func.def(pointer) {
+        match op {
+            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {}
+            Op::Gep(_) if func.operands(inst)[1..].iter().all(|&index| ctx.is_zero(index)) => {}
+            _ => return is_static_slot(ctx, func, inst),
+        }
+        pointer = func.operand(inst, 0);
+    }
+    false
+}
+
+/// Whether `inst` may be called only in the entry block, and its operands can stay there with it.
+fn is_entry_intrinsic(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    let Some(target) = func.as_call(ctx, inst).and_then(|call| call.target) else { return false };
+    let name = ctx.symbol(ctx.global(target).name);
+    matches!(name, b"llvm.localescape" | b"llvm.gcroot" | b"llvm.experimental.convergence.entry")
+        && func.operands(inst).iter().all(|&operand| operand.is_const() || names_static_slot(ctx, func, operand))
 }
 
 fn add_block_after(func: &mut Function, head: Block, suffix: &str) -> Block {
