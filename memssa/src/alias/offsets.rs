@@ -2,7 +2,7 @@
 
 use super::Alias;
 use super::ranges::Interval;
-use crate::{Location, Size, Term, View};
+use crate::{Address, Location, Size, Term, View};
 
 /// The answer for two accesses of which the second starts `distance` bytes after the first.
 #[inline]
@@ -23,6 +23,20 @@ fn gcd(mut a: i128, mut b: i128) -> i128 {
         (a, b) = (b, a % b);
     }
     a
+}
+
+impl Address {
+    /// Whether `other` is the same address, and whatever this one is apart from, it is too. Only an access that runs
+    /// promises that its indices do not wrap:
+    ///
+    /// ```llvm
+    /// %exact = getelementptr inbounds [12 x i8], ptr %a, i64 %i   ; a multiple of 12 from %a, or poison
+    /// %other = getelementptr [12 x i8], ptr %a, i64 %i            ; perhaps 4 bytes from %a
+    /// ```
+    #[inline]
+    pub fn answers_for(&self, other: &Self) -> bool {
+        self.key() == other.key() && (other.is_exact || !self.is_exact || self.constant_offset().is_some())
+    }
 }
 
 impl View<'_> {

@@ -138,7 +138,7 @@ impl<'a> Search<'a> {
         }
         // What one path's promises ruled out need not be ruled out on this one.
         Ok(self.paths.nodes.get_mut(from).filter(|node| {
-            node.location.address.key() == location.address.key() && node.location.promises_no_more_than(&location)
+            node.location.address.answers_for(&location.address) && node.location.promises_no_more_than(&location)
         }))
     }
 

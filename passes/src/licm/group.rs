@@ -4,7 +4,7 @@
 //! blocks. The nearest others that may touch the location bound the loops that it can be promoted in.
 
 use memopt_ir::{Inst, ModRef, Op, Type, Value};
-use memopt_memssa::{AccessKind, Exit, Location, Unwinding, View};
+use memopt_memssa::{AccessKind, Address, Exit, Location, Unwinding, View};
 use smallvec::SmallVec;
 
 use super::Nest;
@@ -51,9 +51,14 @@ pub(super) fn plain_access(view: &View, access: Inst) -> Option<(Value, Type)> {
 
 /// Searches outwards from `seed`, a plain access, in the loops below level `lowest`.
 pub(super) fn find(view: &View, nest: &Nest, seed: Inst, lowest: usize, cold_calls: ColdCalls) -> Group {
+    find_at(view, nest, seed, seed, lowest, cold_calls)
+}
+
+/// Like [`find`], with the address as the member `model` computes it.
+fn find_at(view: &View, nest: &Nest, seed: Inst, model: Inst, lowest: usize, cold_calls: ColdCalls) -> Group {
     let (func, loops) = (view.func, view.flow.loops());
     let outermost = nest.below(lowest);
-    let own = view.location(seed).expect("a load or store has a location");
+    let own = view.location(model).expect("a load or store has a location");
     // The accesses may be in any iteration, and under any conditions.
     let last = *loops.blocks(outermost).last().expect("a loop has a block");
     let plain = view.across_edge(own.without_promises(), last, loops.header(outermost));
@@ -82,7 +87,11 @@ pub(super) fn find(view: &View, nest: &Nest, seed: Inst, lowest: usize, cold_cal
             };
             let Some(next) = next else { break };
             access = next;
-            if group.is_member(view, access) {
+            if let Some(address) = group.address_of_member(view, access) {
+                // The seed may never run. This starts over at most once: an address that may wrap answers for all.
+                if !plain.address.answers_for(&address) {
+                    return find_at(view, nest, seed, access, lowest, cold_calls);
+                }
                 group.members.push(access);
                 continue;
             }
@@ -119,8 +128,8 @@ pub(super) fn find(view: &View, nest: &Nest, seed: Inst, lowest: usize, cold_cal
 
 impl Group {
     #[inline]
-    fn is_member(&self, view: &View, access: Inst) -> bool {
-        plain_access(view, access)
-            .is_some_and(|(pointer, ty)| ty == self.ty && view.address(pointer).key() == self.location.address.key())
+    fn address_of_member(&self, view: &View, access: Inst) -> Option<Address> {
+        let (pointer, _) = plain_access(view, access).filter(|&(_, ty)| ty == self.ty)?;
+        Some(view.address(pointer)).filter(|address| address.key() == self.location.address.key())
     }
 }

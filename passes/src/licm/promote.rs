@@ -282,7 +282,8 @@ fn find_store_before(view: &View, group: &Group, preheader: Block) -> Option<Ins
         let State::Def(def) = state else { return None };
         let written = view.written_location(def).filter(|_| !view.ssa().behavior(def).is_ordered)?;
         if written.offset_of(&group.location) == Some(0) && group::plain_access(view, def).is_some() {
-            return Some(def).filter(|_| view.effects().allows_speculative_loads());
+            let is_proof = group.location.address.answers_for(&written.address);
+            return Some(def).filter(|_| is_proof && view.effects().allows_speculative_loads());
         }
         state = view.ssa().state_before(view.func, def);
     }
