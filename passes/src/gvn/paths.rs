@@ -119,6 +119,8 @@ impl<'a> Search<'a> {
             if matches!(content, Content::Unknown)
                 && self.follows_selects
                 && let Some(select) = choice::find_select(view, &location)
+                // The block of a `catchswitch` has no room for the new `select`.
+                && view.func.first_insertion_point(from).is_some()
             {
                 let place = Place { block: from, last, state: view.ssa().state_at_end(from) };
                 content = choice::check(view, &mut self.budget, select, place, &location, self.load)

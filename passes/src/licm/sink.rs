@@ -54,7 +54,8 @@ fn check(view: &View, inst: Inst, block: Block) -> Option<Inst> {
     for slot in func.uses(inst) {
         let user = func.user(slot);
         let needed_in = if only_passes_on(view, user, inst) { func.block_of(user) } else { func.use_block(slot) };
-        if loops.contains(own, needed_in) || !flow.cfg.is_reachable(needed_in) {
+        // Nothing can go before a pad in its block, so a pad's arguments stay.
+        if loops.contains(own, needed_in) || !flow.cfg.is_reachable(needed_in) || func.op(user).is_pad() {
             return None;
         }
         target = target.map_or(Some(needed_in), |others| flow.dom.common_ancestor(others, needed_in));
