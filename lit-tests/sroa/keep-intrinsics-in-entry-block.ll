@@ -57,3 +57,23 @@ define i32 @keeps_localescape_and_its_cast(i1 %c, ptr %other) {
   %v = load i32, ptr %slot
   ret i32 %v
 }
+
+; The heart of a cycle must dominate all of it, so it stays in the header.
+; CHECK-LABEL: @keeps_convergence_loop(
+; CHECK: loop:
+; CHECK-NOT: br
+; CHECK: @llvm.experimental.convergence.loop
+define i32 @keeps_convergence_loop(i1 %c, ptr %other, i1 %again) convergent {
+entry:
+  %outer = call token @llvm.experimental.convergence.entry()
+  %slot = alloca i32
+  %p = select i1 %c, ptr %slot, ptr %other
+  br label %loop
+loop:
+  store i32 1, ptr %p
+  %heart = call token @llvm.experimental.convergence.loop() [ "convergencectrl"(token %outer) ]
+  br i1 %again, label %loop, label %done
+done:
+  %v = load i32, ptr %slot
+  ret i32 %v
+}

@@ -256,13 +256,13 @@ fn branch_around(ctx: &Context, func: &mut Function, access: Access, arm: Arm, f
 /// Moves what follows `inst` to a new block, and leaves the old one with no terminator.
 fn split_after(ctx: &Context, func: &mut Function, inst: Inst) -> Block {
     let head = func.block_of(inst);
-    if head == func.entry() {
-        // These mean something else, or nothing, outside the entry block.
-        let must_stay = |&it: &Inst| names_static_slot(ctx, func, it.into()) || is_entry_intrinsic(ctx, func, it);
-        let staying: Vec<Inst> =
-            std::iter::successors(Some(inst), |&it| func.next_inst(it)).filter(must_stay).collect();
-        staying.into_iter().for_each(|it| func.move_to(it, Position::Before(inst)));
-    }
+    // These mean something else, or nothing, outside the entry block or the header of their cycle.
+    let must_stay = |&it: &Inst| match head == func.entry() {
+        true => names_static_slot(ctx, func, it.into()) || is_entry_intrinsic(ctx, func, it),
+        false => callee_name(ctx, func, it) == Some(b"llvm.experimental.convergence.loop"),
+    };
+    let staying: Vec<Inst> = std::iter::successors(Some(inst), |&it| func.next_inst(it)).filter(must_stay).collect();
+    staying.into_iter().for_each(|it| func.move_to(it, Position::Before(inst)));
     let tail = add_block_after(func, head, ".cont");
     func.move_tail(func.next_inst(inst).expect("an access is no terminator"), tail);
     for successor in func.successors(tail).collect::<Vec<_>>() {
@@ -286,10 +286,14 @@ fn names_static_slot(ctx: &Context, func: &Function, mut pointer: Value) -> bool
 
 /// Whether `inst` may be called only in the entry block, and its operands can stay there with it.
 fn is_entry_intrinsic(ctx: &Context, func: &Function, inst: Inst) -> bool {
-    let Some(target) = func.as_call(ctx, inst).and_then(|call| call.target) else { return false };
-    let name = ctx.symbol(ctx.global(target).name);
-    matches!(name, b"llvm.localescape" | b"llvm.gcroot" | b"llvm.experimental.convergence.entry")
-        && func.operands(inst).iter().all(|&operand| operand.is_const() || names_static_slot(ctx, func, operand))
+    matches!(
+        callee_name(ctx, func, inst),
+        Some(b"llvm.localescape" | b"llvm.gcroot" | b"llvm.experimental.convergence.entry")
+    ) && func.operands(inst).iter().all(|&operand| operand.is_const() || names_static_slot(ctx, func, operand))
+}
+
+fn callee_name<'a>(ctx: &'a Context, func: &Function, inst: Inst) -> Option<&'a [u8]> {
+    Some(ctx.symbol(ctx.global(func.as_call(ctx, inst)?.target?).name))
 }
 
 fn add_block_after(func: &mut Function, head: Block, suffix: &str) -> Block {
