@@ -20,7 +20,7 @@ pub(super) fn simplify_gep(ctx: &Context, func: &Function, gep: Inst, element: T
     }
     let step = constant_offset(ctx, element, indices.iter().copied()).filter(|_| ctx.is_pointer(ty))?;
     let (root, before, flags) = strip_constant_offsets(ctx, constant);
-    let bits = ctx.index_bits(ty);
+    let bits = narrow_index_bits(ctx, ty)?;
     let offset = Int::new(before.wrapping_add(step) as u128, bits).signed();
     if offset == 0 {
         return Some(root.into());
@@ -30,6 +30,11 @@ pub(super) fn simplify_gep(ctx: &Context, func: &Function, gep: Inst, element: T
     let operands = [root, ctx.int(ctx.int_type(bits), offset)].into();
     let expr = ConstExpr { op: Op::Gep(Type::I8), flags, operands, in_range: None };
     Some(ctx.intern_const(ty, ConstKind::Expr(Box::new(expr))).into())
+}
+
+/// The index width of `pointer`, unless it is too wide for sums that are taken modulo 2^64.
+fn narrow_index_bits(ctx: &Context, pointer: Type) -> Option<u32> {
+    Some(ctx.index_bits(pointer)).filter(|&bits| bits <= 64)
 }
 
 /// The bytes that a `getelementptr` adds, modulo 2^64, if its indices are constant.
@@ -75,7 +80,7 @@ pub(super) fn are_equal(ctx: &Context, func: &Function, left: Value, right: Valu
     }
     let ((left_base, left_offset), (right_base, right_offset)) = (strip(ctx, func, left), strip(ctx, func, right));
     if left_base == right_base {
-        let bits = ctx.index_bits(func.type_of(ctx, left));
+        let bits = narrow_index_bits(ctx, func.type_of(ctx, left))?;
         return Some(Int::new(left_offset.wrapping_sub(right_offset) as u128, bits).unsigned() == 0);
     }
     (is_inside_own_global(ctx, left_base, left_offset) && is_inside_own_global(ctx, right_base, right_offset))
