@@ -499,7 +499,9 @@ fn classify(effects: Effects, base: Value) -> BaseKind {
         },
         ValueKind::Arg(arg) => {
             let attrs = func.arg_attrs(ctx, arg);
-            let is_exclusive = attrs.has(AttrKind::NoAlias) || attrs.has(AttrKind::ByVal);
+            // While a coroutine is suspended its caller runs, and may use its own pointers again.
+            let is_exclusive =
+                attrs.has(AttrKind::NoAlias) && !effects.is_unsplit_coroutine() || attrs.has(AttrKind::ByVal);
             if is_exclusive { BaseKind::ExclusiveArgument } else { BaseKind::Incoming }
         }
         _ => match ctx.const_kind(base) {
