@@ -127,13 +127,12 @@ impl<'a> Effects<'a> {
         if has(AttrKind::ReturnsTwice) {
             memory = MemoryEffects::ANY;
         }
-        // A function that must make progress, and can make none by writing, returns.
-        let returns =
-            has(AttrKind::WillReturn) || has(AttrKind::MustProgress) && !memory.intersects(MemoryEffects::WRITE);
+        // `mustprogress` proves nothing here: the callee may call an endless function that lacks it.
+        let returns = has(AttrKind::WillReturn) || known.is_some();
         Behavior {
             memory,
             may_unwind: !(has(AttrKind::NoUnwind) || known.is_some() || self.always_lands(call.inst)),
-            may_not_return: !(returns || known.is_some()) || has(AttrKind::NoReturn),
+            may_not_return: !returns || has(AttrKind::NoReturn),
             is_ordered,
         }
     }
