@@ -41,7 +41,7 @@ MUTANTS = (
     Mutant(
         "points-to/escapes-to-callee",
         "memssa/src/points_to/body.rs",
-        "may_call_back || (info.otherwise | info.by_return).intersects(Captures::PROVENANCE)",
+        "may_call_back || captures.intersects(Captures::PROVENANCE) || captures.contains(Captures::ADDRESS)",
         "false",
     ),
     Mutant("points-to/stale-set", "memssa/src/points_to/query.rs", "!may_be_stale", "true"),
