@@ -3,7 +3,7 @@
 //! An object's uses are walked once. What is kept is the set of blocks that may run after a capture, so "has it escaped
 //! before this instruction?" is a lookup.
 
-use memopt_ir::{AttrKind, Block, Captures, Inst, ModRef, Op, Use, Value};
+use memopt_ir::{AttrKind, Block, Captures, Inst, MemoryKind, ModRef, Op, Use, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -129,6 +129,27 @@ impl View<'_> {
             _ => false,
         };
         if location.address.kind == BaseKind::Merge { self.all_origins(location, dies) } else { dies(location) }
+    }
+
+    /// Whether `access` may give control back to a caller along no edge, with `location` as it stands.
+    ///
+    /// A call that may `longjmp` counts as reading all that other code can reach, which leaves only `noalias` arguments.
+    #[inline]
+    pub fn may_leave_early(&self, access: Inst, location: &Location) -> bool {
+        let is_shared = |place: &Location| place.address.kind != BaseKind::ExclusiveArgument;
+        let is_exclusive = || match location.address.kind {
+            BaseKind::Merge => !self.all_origins(location, is_shared),
+            _ => !is_shared(location),
+        };
+        self.ssa().behavior(access).may_unwind || self.may_jump_out(access) && is_exclusive()
+    }
+
+    /// Whether `access` may leave the function by `longjmp`, which `nounwind` does not rule out. LLVM assumes that none
+    /// does, and so do we, unless the module gives cause.
+    #[inline]
+    pub(crate) fn may_jump_out(&self, access: Inst) -> bool {
+        let behavior = self.ssa().behavior(access);
+        self.facts.has_long_jumps && behavior.may_not_return && behavior.memory.on(MemoryKind::Other).may_write()
     }
 
     #[inline]

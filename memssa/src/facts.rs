@@ -1,7 +1,7 @@
 //! What analyses know of the module, and how they are configured. Frozen while function passes run.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use memopt_ir::{Global, Module};
+use memopt_ir::{AttrKind, Context, Global, Module};
 
 use crate::effects::library::{self, LibraryFunction};
 use crate::{ByteSet, HostAliasAnalysis, PointsTo, Solver};
@@ -91,6 +91,8 @@ pub struct ModuleFacts {
     summaries: SecondaryMap<Global, Vec<ArgumentSummary>>,
     points_to: Option<PointsTo>,
     globals: Option<PointsTo>,
+    /// Whether the module names something like `setjmp` or `longjmp`.
+    pub(crate) has_long_jumps: bool,
 }
 
 impl std::fmt::Debug for ModuleFacts {
@@ -103,7 +105,8 @@ impl ModuleFacts {
     /// Takes the snapshot.
     pub fn new(module: &Module, options: AnalysisOptions) -> Self {
         let library = module.ctx.globals().map(|global| library::recognize(&module.ctx, global)).collect();
-        Self { options, library, summaries: SecondaryMap::new(), points_to: None, globals: None }
+        let has_long_jumps = module.ctx.globals().any(|global| is_end_of_long_jump(&module.ctx, global));
+        Self { options, library, summaries: SecondaryMap::new(), points_to: None, globals: None, has_long_jumps }
     }
 
     /// Computes the points-to sets of `module` as it is now, in place of any earlier ones of their kind.
@@ -143,4 +146,13 @@ impl ModuleFacts {
     pub(crate) fn library_function(&self, global: Global) -> Option<&'static LibraryFunction> {
         self.library.get(global.index()).copied().flatten()
     }
+}
+
+fn is_end_of_long_jump(ctx: &Context, global: Global) -> bool {
+    let data = ctx.global(global);
+    data.function().is_some_and(|function| {
+        let (attrs, name) = (ctx.attrs(ctx.attr_list(function.attrs).function), ctx.symbol(data.name));
+        // The C library has `_longjmp`, `siglongjmp` and `__longjmp_chk` too, and LLVM `llvm.eh.sjlj.longjmp`.
+        attrs.has(AttrKind::ReturnsTwice) || name.ends_with(b"longjmp") || name == b"__longjmp_chk"
+    })
 }

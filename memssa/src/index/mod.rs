@@ -150,7 +150,8 @@ impl Index {
         if view.func.intrinsic(view.ctx, access) == Some(Intrinsic::StackRestore) {
             file(Bucket::Murky, ModRef::BOTH);
         }
-        buckets.extend(view.ssa().behavior(access).may_unwind.then_some((Bucket::Unwinds, Side::Read)));
+        let may_leave = view.ssa().behavior(access).may_unwind || view.may_jump_out(access);
+        buckets.extend(may_leave.then_some((Bucket::Unwinds, Side::Read)));
         bases.dedup();
         (buckets, if bases.len() == 1 && elsewhere == ModRef::NONE { bases.pop() } else { None })
     }

@@ -219,7 +219,7 @@ impl Search<'_, '_> {
         let mut next = first;
         while let Some(access) = view.candidate_from(next, &path.location, self.unwinding) {
             self.budget.access(view)?;
-            if self.unwinding == Unwinding::Matters && view.ssa().behavior(access).may_unwind {
+            if self.unwinding == Unwinding::Matters && view.may_leave_early(access, &path.location) {
                 let reason = if view.mod_ref(access, &path.location).may_read() {
                     Missed::ReadBy(access)
                 } else {

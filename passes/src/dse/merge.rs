@@ -41,7 +41,7 @@ fn find_later_store(view: &View, wide: Inst) -> Option<(Store, u64)> {
             return fits.then_some((narrow, offset));
         }
         // The narrow store's bytes would be written earlier, so nothing in between may see them.
-        if view.ssa().behavior(access).may_unwind || view.mod_ref(access, &location) != ModRef::NONE {
+        if view.may_leave_early(access, &location) || view.mod_ref(access, &location) != ModRef::NONE {
             return None;
         }
     }

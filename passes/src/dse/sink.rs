@@ -40,7 +40,7 @@ fn is_untouched_after(view: &View, write: Inst, location: &Location, effects: Mo
         let is_call = view.func.op(access).call_sig().is_some() && view.func.intrinsic(view.ctx, access).is_none();
         let touches =
             || view.ssa().kind(access) != Some(AccessKind::Exit) && view.mod_ref(access, location).intersects(effects);
-        if budget.access(view).is_err() || is_call || is_visible && view.ssa().behavior(access).may_unwind || touches()
+        if budget.access(view).is_err() || is_call || is_visible && view.may_leave_early(access, location) || touches()
         {
             return false;
         }

@@ -318,7 +318,7 @@ impl Explainer<'_> {
             let effects = view.mod_ref(access, location);
             (effects.may_read() || overwriter.is_none() && effects.may_write())
                 && (!is_twin || self.is_volatile_or_atomic(access))
-                || survives_unwinding && view.ssa().behavior(access).may_unwind
+                || survives_unwinding && view.may_leave_early(access, location)
         });
         // A copy reads before it writes.
         found.accesses.extend(overwriter.filter(|&later| view.mod_ref(later, location).may_read()));
@@ -367,11 +367,14 @@ impl Explainer<'_> {
             (true, true) => (Cause::ClobberedByCall, "but this call may write it"),
             (true, false) => (Cause::ClobberedByStore, "but this may write it"),
             (false, true) if effects.may_read() => (Cause::ReadByCall, "but this call may read it"),
-            (false, true) if !view.ssa().behavior(culprit).may_unwind => {
+            (false, true) if !view.may_leave_early(culprit, location) => {
                 (Cause::ReadByCall, "but this call may write it")
             }
             (false, false) if effects.may_read() => (Cause::ReadByLoad, "but this may read it"),
             (false, false) if effects.may_write() => (Cause::ReadByLoad, "but this may write it"),
+            _ if !view.ssa().behavior(culprit).may_unwind => {
+                (Cause::MayUnwind, "but if this leaves by `longjmp`, the caller can see the bytes")
+            }
             _ => (Cause::MayUnwind, "but if this unwinds, the caller can see the bytes"),
         };
         let mut verdict = self.blame(cause, culprit, text, &[]);

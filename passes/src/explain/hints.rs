@@ -114,7 +114,7 @@ impl Explainer<'_> {
         let is_untouched = |&obstacle: &Inst| view.mod_ref(obstacle, location) == ModRef::NONE;
         let (hint, text) = match is_load {
             true if may_be_pure => (Hint::Pure, "if {} writes no memory, declare it `__attribute__((pure))`"),
-            false if obstacles.iter().all(is_untouched) => {
+            false if behavior.may_unwind && obstacles.iter().all(is_untouched) => {
                 (Hint::NoThrow, "if {} never unwinds, declare it `noexcept` or `__attribute__((nothrow))`")
             }
             false if may_be_pure && !takes_pointers => {

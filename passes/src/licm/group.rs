@@ -101,7 +101,7 @@ fn find_at(view: &View, nest: &Nest, seed: Inst, model: Inst, lowest: usize, col
                 view.mod_ref(access, &plain)
             };
             // A caller that catches would see the location without the stores that have not reached an exit.
-            let is_seen_by_caller = unwinding == Unwinding::Matters && view.ssa().behavior(access).may_unwind;
+            let is_seen_by_caller = unwinding == Unwinding::Matters && view.may_leave_early(access, &plain);
             let may_interrupt = cold_calls == ColdCalls::Interrupt && group.interruptions.len() < MAX_INTERRUPTIONS;
             if may_interrupt && (effects != ModRef::NONE || is_seen_by_caller) && is_cold_call(view, access) {
                 group.interruptions.push((access, effects));

@@ -109,7 +109,7 @@ fn check_dest_unseen(
             start = Some(access);
         } else if view.mod_ref(access, dest) != ModRef::NONE {
             return Err(Missed::ReadBy(access));
-        } else if behavior.may_unwind && !view.is_dead_after(Exit::Unwind, dest) {
+        } else if view.may_leave_early(access, dest) && !view.is_dead_after(Exit::Unwind, dest) {
             return Err(Missed::VisibleAfter(access));
         } else if !behavior.always_continues() && !can_write_early {
             return Err(Missed::MayRace);

@@ -138,7 +138,7 @@ fn check_no_interference(
     if is_hidden && is_uninitialized(view, view.clobber(access, &lost), &lost) {
         return Ok(());
     }
-    if view.ssa().behavior(access).may_unwind && !view.is_dead_after(Exit::Unwind, other) {
+    if view.may_leave_early(access, other) && !view.is_dead_after(Exit::Unwind, other) {
         return Err(Missed::VisibleAfter(access));
     }
     liveness.check_dead(view, access, &lost, Detail::AnyByte).map_err(|needed| needed.reason)
