@@ -1,4 +1,5 @@
 ; RUN: opt -S -passes=licm -verify-each %s | FileCheck %s
+; RUN: opt -S -passes=lcssa,licm -verify-each %s | FileCheck %s
 
 declare void @may_throw()
 declare void @release(ptr)

@@ -53,9 +53,12 @@ fn check(view: &View, inst: Inst, block: Block) -> Option<Inst> {
     let mut target = None;
     for slot in func.uses(inst) {
         let user = func.user(slot);
-        let needed_in = if only_passes_on(view, user, inst) { func.block_of(user) } else { func.use_block(slot) };
-        // Nothing can go before a pad in its block, so a pad's arguments stay.
-        if loops.contains(own, needed_in) || !flow.cfg.is_reachable(needed_in) || func.op(user).is_pad() {
+        let is_passed_on = only_passes_on(view, user, inst);
+        let needed_in = if is_passed_on { func.block_of(user) } else { func.use_block(slot) };
+        // Nothing but phis can go before a pad in its block, so a pad's arguments stay.
+        let is_pad = |user| func.op(user).is_pad();
+        let reaches_pad = || is_pad(user) || is_passed_on && func.users(user).any(is_pad);
+        if loops.contains(own, needed_in) || !flow.cfg.is_reachable(needed_in) || reaches_pad() {
             return None;
         }
         target = target.map_or(Some(needed_in), |others| flow.dom.common_ancestor(others, needed_in));
