@@ -1,12 +1,15 @@
 //! The generic intrinsics: their signatures, their attributes and the types that are mangled into their names.
 //!
-//! The facts are in `table.txt`. A target's intrinsics are not listed, and keep what they are declared with.
+//! The facts are in `table.txt`. Of a target's intrinsics, [`targets`] knows only the attributes.
+
+mod targets;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(crate) use self::targets::target_attrs;
 use crate::text::parse_attrs;
 use crate::{
     Attr, AttrList, AttrListData, Context, FloatKind, FunctionDecl, Global, GlobalData, GlobalKind, Intrinsic, Type,
@@ -204,11 +207,14 @@ impl Context {
         self.global_or_insert(name.as_bytes(), |_| self.intrinsic_declaration(name.as_bytes(), signature))
     }
 
-    /// A declaration of the intrinsic with this full name, with the table's attributes if it is generic.
+    /// A declaration of the intrinsic with this full name, with the attributes of our tables.
     pub(crate) fn intrinsic_declaration(&self, name: &[u8], signature: Type) -> GlobalData {
         let generic = Generic::find(name).filter(|generic| generic.mangled_name(self, signature).is_some());
         let decl = FunctionDecl {
-            attrs: generic.map_or(AttrList::EMPTY, |generic| generic.attrs(self, signature)),
+            attrs: match generic {
+                Some(generic) => generic.attrs(self, signature),
+                None => target_attrs(self, name, signature).unwrap_or(AttrList::EMPTY),
+            },
             intrinsic: generic.and_then(|_| Intrinsic::from_name(name)),
             ..FunctionDecl::default()
         };

@@ -26,7 +26,7 @@ use self::outline::{Outline, Span};
 use self::parser::{Parser, Promise, Scope};
 use super::lexer::{Cursor, Ident, Result, fail};
 use super::{ParseOptions, SourceMap};
-use crate::intrinsics::Generic;
+use crate::intrinsics::{Generic, target_attrs};
 use crate::parallel::{batches, map_with};
 use crate::{AttrSet, Context, DataLayout, Global, GlobalData, GlobalKind, Md, Module, Symbol};
 
@@ -318,14 +318,14 @@ impl Stages<'_> {
     }
 }
 
-/// A generic intrinsic has the attributes of our table, whatever it is declared with.
+/// An intrinsic has the attributes of our tables, whatever it is declared with.
 fn take_attrs_from_table(ctx: &Context, data: &mut GlobalData) {
-    let name = ctx.symbol(data.name);
-    if let GlobalKind::Function(decl) = &mut data.kind
-        && let Some(generic) =
-            Generic::find(name).filter(|generic| generic.mangled_name(ctx, data.value_type).is_some())
-    {
-        (decl.attrs, decl.intrinsic) = (generic.attrs(ctx, data.value_type), crate::Intrinsic::from_name(name));
+    let (name, signature) = (ctx.symbol(data.name), data.value_type);
+    let GlobalKind::Function(decl) = &mut data.kind else { return };
+    if let Some(generic) = Generic::find(name).filter(|generic| generic.mangled_name(ctx, signature).is_some()) {
+        (decl.attrs, decl.intrinsic) = (generic.attrs(ctx, signature), crate::Intrinsic::from_name(name));
+    } else if let Some(attrs) = target_attrs(ctx, name, signature) {
+        decl.attrs = attrs;
     }
 }
 
