@@ -1,8 +1,7 @@
 //! The `opt` command.
 
-// Parsing and printing allocate from every thread at once, and mimalloc takes its memory in huge pages.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memopt::cli::Allocator = memopt::cli::Allocator("opt");
 
 fn main() -> std::process::ExitCode {
     memopt::cli::main(std::env::args_os())

@@ -60,6 +60,8 @@ pub struct AnalysisOptions {
     pub points_to_budget: u32,
     /// Whether basic-aa bounds indices by their arithmetic, their induction and the branches that guard them.
     pub uses_index_ranges: bool,
+    /// Whether a tool such as the leak sanitizer will watch the program's heap, so that every allocation must stay.
+    pub is_heap_watched: bool,
 }
 
 impl Default for AnalysisOptions {
@@ -70,6 +72,7 @@ impl Default for AnalysisOptions {
             walk_budget: 100,
             points_to_budget: 50,
             uses_index_ranges: true,
+            is_heap_watched: false,
         }
     }
 }

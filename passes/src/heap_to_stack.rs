@@ -115,10 +115,9 @@ fn frame_room(view: &View) -> u64 {
             call.target == Some(func.global()) || call.sig.tail == Some(memopt_ir::TailKind::MustTail)
         })
     };
-    // A sanitizer would no longer see a leak or a second free.
     let is_unfit = view.ssa().calls_returns_twice()
         || effects.is_unsplit_coroutine()
-        || !effects.allows_speculative_loads()
+        || effects.is_heap_watched()
         || ctx.data_layout().alloca_address_space() != 0
         || func.all_insts().any(forbids);
     let limit = if func.attrs(ctx).has(AttrKind::NoRecurse) { FRAME_BYTES } else { RECURSIVE_FRAME_BYTES };

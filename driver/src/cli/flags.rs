@@ -2,10 +2,17 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser};
 use regex_lite::Regex;
+
+// The headings of `--help`. Each flag names its own.
+const FILES: &str = "Input and output";
+const PASSES: &str = "Passes";
+const FAULTS: &str = "Finding a fault";
+const REPORTS: &str = "Reports, on standard error";
+const REPORT_FILES: &str = "Reports, in files";
 
 /// Optimizes the memory accesses of LLVM 22 text IR. Every flag takes one dash or two.
 #[derive(Parser, Debug)]
@@ -15,125 +22,125 @@ pub(super) struct Flags {
     #[arg(default_value = "-")]
     pub input: PathBuf,
     /// Where to write the result, or - for standard output
-    #[arg(short = 'o', value_name = "FILE", default_value = "-")]
+    #[arg(short = 'o', value_name = "FILE", default_value = "-", help_heading = FILES)]
     pub output: PathBuf,
     /// Write text, as is always done
-    #[arg(short = 'S')]
+    #[arg(short = 'S', help_heading = FILES)]
     pub text: bool,
     /// Write no result
-    #[arg(long)]
+    #[arg(long, help_heading = FILES)]
     pub disable_output: bool,
     /// The number of threads [default: one for each core]; the result never depends on it
-    #[arg(short = 'j', value_name = "N")]
+    #[arg(short = 'j', value_name = "N", help_heading = FILES)]
     pub threads: Option<NonZeroUsize>,
     /// Use this target triple in place of the input's
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, value_name = "TRIPLE", help_heading = FILES)]
     pub mtriple: Option<String>,
     /// Use this data layout in place of the input's
-    #[arg(long, value_name = "LAYOUT")]
+    #[arg(long, value_name = "LAYOUT", help_heading = FILES)]
     pub data_layout: Option<String>,
 
     /// The passes to run, such as 'sroa,gvn,dse'
-    #[arg(long, short = 'p', value_name = "PIPELINE", help_heading = "Passes")]
+    #[arg(long, short = 'p', value_name = "PIPELINE", help_heading = PASSES)]
     pub passes: Option<String>,
     /// Run the pipeline 'default<OLEVEL>'
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes", help_heading = PASSES)]
     pub level: Option<String>,
     /// Turn off these passes, parameters of passes, or index-ranges, wherever the pipeline has them
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = PASSES)]
     pub switch_off: Vec<String>,
     /// The alias analyses to ask, in order
-    #[arg(long, value_name = "ANALYSES")]
+    #[arg(long, value_name = "ANALYSES", help_heading = PASSES)]
     pub aa_pipeline: Option<String>,
     /// How many accesses one MemorySSA walk may examine [default: 100]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = PASSES)]
     pub memssa_check_limit: Option<u32>,
     /// How many steps a points-to solver may take for each constraint before a cheaper one takes over [default: 50]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = PASSES)]
     pub points_to_budget: Option<u32>,
     /// List the passes and their parameters, and stop
-    #[arg(long)]
+    #[arg(long, help_heading = PASSES)]
     pub print_passes: bool,
     /// Print the pipeline as -passes would take it, and stop
-    #[arg(long)]
+    #[arg(long, help_heading = PASSES)]
     pub print_pipeline_passes: bool,
 
     /// Verify each function after each pass
-    #[arg(long, help_heading = "Finding a fault")]
+    #[arg(long, help_heading = FAULTS)]
     pub verify_each: bool,
     /// Check MemorySSA against a fresh one after each pass
-    #[arg(long)]
+    #[arg(long, help_heading = FAULTS)]
     pub verify_memoryssa: bool,
     /// Number the runs of passes on functions, and skip those after the Nth; -1 skips none
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..))]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..), help_heading = FAULTS)]
     pub opt_bisect_limit: Option<i64>,
     /// Print each function before these passes
-    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', help_heading = FAULTS)]
     pub print_before: Vec<String>,
     /// Print each function after these passes
-    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', help_heading = FAULTS)]
     pub print_after: Vec<String>,
     /// Print each function before every pass
-    #[arg(long)]
+    #[arg(long, help_heading = FAULTS)]
     pub print_before_all: bool,
     /// Print each function after every pass
-    #[arg(long)]
+    #[arg(long, help_heading = FAULTS)]
     pub print_after_all: bool,
     /// Print only these functions
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = FAULTS)]
     pub filter_print_funcs: Vec<String>,
 
     /// Say what the passes whose names match did
-    #[arg(long, value_name = "REGEX", help_heading = "Reports, on standard error")]
+    #[arg(long, value_name = "REGEX", help_heading = REPORTS)]
     pub pass_remarks: Option<Regex>,
     /// Say what the passes whose names match left alone, and why
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", help_heading = REPORTS)]
     pub pass_remarks_missed: Option<Regex>,
     /// Say what else the passes whose names match found
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", help_heading = REPORTS)]
     pub pass_remarks_analysis: Option<Regex>,
     /// Count how often each transformation fired
-    #[arg(long)]
+    #[arg(long, help_heading = REPORTS)]
     pub stats: bool,
     /// Like -stats, but list those that never fired too
-    #[arg(long)]
+    #[arg(long, help_heading = REPORTS)]
     pub stats_all: bool,
     /// Say where the time went
-    #[arg(long)]
+    #[arg(long, help_heading = REPORTS)]
     pub time_passes: bool,
     /// Have aa-eval print every answer
-    #[arg(long)]
+    #[arg(long, help_heading = REPORTS)]
     pub print_all_alias_modref_info: bool,
     /// Say why each load, store, copy and alloca stays, in the module or in these functions
-    #[arg(long, value_name = "FUNCTIONS", num_args = 0.., require_equals = true, value_delimiter = ',')]
+    #[arg(long, value_name = "FUNCTIONS", num_args = 0.., require_equals = true, value_delimiter = ',', help_heading = REPORTS)]
     pub explain: Option<Vec<String>>,
     /// How many findings -explain shows in full [default: 10, or all for named functions]
-    #[arg(long, value_name = "N", requires = "explain")]
+    #[arg(long, value_name = "N", requires = "explain", help_heading = REPORTS)]
     pub explain_limit: Option<usize>,
 
     /// Write every finding of -explain as JSON
-    #[arg(long, value_name = "FILE", help_heading = "Reports, in files")]
+    #[arg(long, value_name = "FILE", help_heading = REPORT_FILES)]
     pub explain_json: Option<PathBuf>,
     /// Write a page that shows each function before and after, and why each access stays
-    #[arg(long, value_name = "FILE.html")]
+    #[arg(long, value_name = "FILE.html", help_heading = REPORT_FILES)]
     pub report: Option<PathBuf>,
     /// Write all remarks in LLVM's YAML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = REPORT_FILES)]
     pub pass_remarks_output: Option<PathBuf>,
     /// Write only the remarks of the passes whose names match
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", help_heading = REPORT_FILES)]
     pub pass_remarks_filter: Option<Regex>,
     /// The format of that file
-    #[arg(long, value_name = "FORMAT", value_parser = ["yaml"])]
+    #[arg(long, value_name = "FORMAT", value_parser = ["yaml"], help_heading = REPORT_FILES)]
     pub pass_remarks_format: Option<String>,
     /// Have print<memoryssa> draw for Graphviz, and not print
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = REPORT_FILES)]
     pub dot_cfg_mssa: Option<PathBuf>,
     /// Have dot-cfg write PREFIX.FUNCTION.dot [default: nothing]
-    #[arg(long, value_name = "PREFIX")]
+    #[arg(long, value_name = "PREFIX", help_heading = REPORT_FILES)]
     pub cfg_dot_filename_prefix: Option<OsString>,
     /// Draw only the functions whose names contain this
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", help_heading = REPORT_FILES)]
     pub cfg_func_name: Option<String>,
 }
 
@@ -147,6 +154,17 @@ impl Flags {
     pub fn needs_remarks(&self) -> bool {
         let patterns = [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis];
         self.explains() || self.pass_remarks_output.is_some() || patterns.iter().any(|pattern| pattern.is_some())
+    }
+
+    /// The files that reports are to be written to, each with its flag.
+    pub fn side_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let flags = [
+            ("-explain-json", &self.explain_json),
+            ("-report", &self.report),
+            ("-pass-remarks-output", &self.pass_remarks_output),
+            ("-dot-cfg-mssa", &self.dot_cfg_mssa),
+        ];
+        flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
     }
 
     pub fn from_args(args: &[OsString]) -> Result<Self, clap::Error> {
@@ -175,4 +193,27 @@ fn respell(arg: &str, is_switch: impl Fn(&str) -> bool) -> Option<String> {
         (_, "false" | "0") if is_switch(name) => return None,
         _ => format!("--{flag}"),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_flag_is_under_a_heading() {
+        let command = Flags::command();
+        for flag in command.get_arguments().filter(|flag| !flag.is_positional()) {
+            assert!(flag.get_help_heading().is_some(), "{flag}");
+        }
+    }
+
+    #[test]
+    fn every_flag_that_names_a_file_is_checked_for_collisions() {
+        let command = Flags::command();
+        let takes_path = |flag: &&clap::Arg| flag.get_value_parser().type_id() == std::any::TypeId::of::<PathBuf>();
+        for name in command.get_arguments().filter(takes_path).filter_map(clap::Arg::get_long) {
+            let flags = Flags::from_args(&["opt".into(), format!("-{name}=file").into()]).unwrap();
+            assert_eq!(flags.side_outputs().map(|(flag, _)| &flag[1..]).collect::<Vec<_>>(), [name]);
+        }
+    }
 }

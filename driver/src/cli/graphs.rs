@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use memopt_ir::Context;
 use memopt_passes::Graph;
 
+use super::collisions::Roles;
 use super::flags::Flags;
 use super::places::symbol_name;
 use super::report::say;
@@ -14,8 +15,8 @@ use super::{Failure, write};
 /// File systems allow 255 bytes in a name.
 const MAX_NAME_CHARS: usize = 200;
 
-pub(super) fn write_all(flags: &Flags, ctx: &Context, graphs: &[Graph]) -> Result<(), Failure> {
-    let (mut with_memory_ssa, mut taken) = (String::new(), HashSet::new());
+pub(super) fn write_all(flags: &Flags, ctx: &Context, graphs: &[Graph], roles: &mut Roles) -> Result<(), Failure> {
+    let (mut with_memory_ssa, mut taken, mut files) = (String::new(), HashSet::new(), Vec::new());
     for graph in graphs {
         let name = symbol_name(ctx, graph.function);
         if flags.cfg_func_name.as_ref().is_some_and(|part| !name.contains(part)) {
@@ -33,6 +34,10 @@ pub(super) fn write_all(flags: &Flags, ctx: &Context, graphs: &[Graph]) -> Resul
         let mut path = flags.cfg_dot_filename_prefix.clone().unwrap_or_default();
         path.push(format!(".{stem}.dot"));
         let path = PathBuf::from(path);
+        roles.claim("dot-cfg", &path)?;
+        files.push((path, graph));
+    }
+    for (path, graph) in files {
         say(format!("Writing '{}'...\n", path.display()));
         write(&path, |out| out.write_all(graph.dot.as_bytes()))?;
     }

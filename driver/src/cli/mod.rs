@@ -1,5 +1,7 @@
 //! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
 
+mod collisions;
+mod exit;
 mod explain;
 mod flags;
 mod graphs;
@@ -21,6 +23,8 @@ use memopt_ir::text::{self, ParseOptions, SourceSpans};
 use memopt_ir::{DataLayout, Module};
 use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, set_alias_chain};
 
+use self::collisions::Roles;
+pub use self::exit::{Allocator, Cleanup};
 use self::flags::Flags;
 use self::observer::Tracer;
 use self::places::{Input, Sources};
@@ -128,6 +132,7 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         let text = if flags.print_passes { report::pass_list() + &hosts } else { format!("{pipeline}\n") };
         return write(Path::new("-"), |out| out.write_all(text.as_bytes()));
     }
+    let mut roles = Roles::of(flags)?;
     // The line would get in the way of someone who is typing the input.
     let is_typed = flags.input == Path::new("-") && io::stdin().is_terminal();
     let meter = if is_typed { Meter::default() } else { Meter::start() };
@@ -140,7 +145,8 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     let useful = 1 + source.len() / BYTES_PER_THREAD;
     let threads =
         flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build().map_err(error)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
+    let pool = pool.map_err(|cause| error(format!("cannot start {threads} threads: {cause}; try -j1")))?;
     pool.install(|| {
         meter.enter("parsing");
         let (mut module, input) = parse(flags, name, source, &mut stopwatch)?;
@@ -154,7 +160,7 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
             _ => error(fault),
         })?;
         say(&outcome.printed);
-        graphs::write_all(flags, &module.ctx, &outcome.graphs)?;
+        graphs::write_all(flags, &module.ctx, &outcome.graphs, &mut roles)?;
         stopwatch.lap("passes");
         if let Some(input) = &input {
             meter.enter("explaining");

@@ -4,6 +4,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::exit::Cleanup;
+
 /// Has `print` write to `path`, where `-` is standard output.
 pub(super) fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> io::Result<()> {
     if path == Path::new("-") {
@@ -22,7 +24,8 @@ pub(super) fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> 
         OpenOptions::new().write(true).open(&target)?;
     }
     let folder = target.parent().unwrap_or(Path::new(""));
-    let mut draft = tempfile::Builder::new().prefix(".opt-").make_in(folder, |draft| File::create_new(draft))?;
+    let create = || tempfile::Builder::new().prefix(".opt-").make_in(folder, |draft| File::create_new(draft));
+    let (_cleanup, mut draft) = Cleanup::guard(create, |draft| draft.path())?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }
@@ -33,7 +36,7 @@ pub(super) fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> 
 
 /// The file that `path` leads to, which need not exist yet. `None` if the way is through a descriptor, as it is from
 /// `/dev/stdout`. The caller has seen that the links do not loop.
-fn follow_links(path: &Path) -> Option<PathBuf> {
+pub(super) fn follow_links(path: &Path) -> Option<PathBuf> {
     let mut path = path.to_path_buf();
     while let Ok(next) = fs::read_link(&path) {
         let folder = path.parent()?;

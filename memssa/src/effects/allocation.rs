@@ -78,6 +78,16 @@ impl Effects<'_> {
         })
     }
 
+    /// Whether a sanitizer watches this function's allocations, and would miss a leak or a second free if one went.
+    pub fn is_heap_watched(&self) -> bool {
+        use AttrKind::{SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread};
+        let attrs = self.func.attrs(self.ctx);
+        self.facts.options.is_heap_watched
+            || [SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread]
+                .iter()
+                .any(|&kind| attrs.has(kind))
+    }
+
     /// Whether two calls name different allocators in `"alloc-family"`, so that one need not undo the other.
     pub fn are_families_mismatched(&self, first: Inst, second: Inst) -> bool {
         let family = |inst| {

@@ -274,7 +274,10 @@ impl<'a> Effects<'a> {
             Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => self.ctx.is_undef_or_poison(call.args[0]),
             _ if call.sig.tail == Some(memopt_ir::TailKind::MustTail) => false,
-            _ => !self.call_behavior(call).has_side_effects() || self.allocation(call.inst).is_some(),
+            _ => {
+                !self.call_behavior(call).has_side_effects()
+                    || self.allocation(call.inst).is_some() && !self.is_heap_watched()
+            }
         }
     }
 

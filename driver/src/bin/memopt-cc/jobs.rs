@@ -8,6 +8,23 @@ use std::process::Command;
 const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 /// C and C++, as written, preprocessed, or turned into IR by `-save-temps`.
 const LANGUAGES: [&str; 5] = ["c", "c++", "cpp-output", "c++-cpp-output", "ir"];
+/// The starts of the names of the sanitizers that intercept or check the allocator's calls.
+const HEAP_SANITIZERS: [&str; 14] = [
+    "address",
+    "alloc-token",
+    "dataflow",
+    "fuzzer",
+    "hwaddress",
+    "kernel-",
+    "leak",
+    "memory",
+    "memtag",
+    "numerical",
+    "realtime",
+    "scudo",
+    "thread",
+    "type",
+];
 
 /// What `clang -###` says.
 #[derive(Default)]
@@ -81,6 +98,16 @@ impl<'a> Compile<'a> {
 
     pub fn source(&self) -> &Path {
         Path::new(&self.job[self.output + 4])
+    }
+
+    /// Whether the program is built for a tool that watches the heap. Some, such as the leak sanitizer, leave no mark
+    /// in the IR. Clang's driver has already expanded the groups and applied each `-fno-sanitize`.
+    pub fn watches_heap(&self) -> bool {
+        let is_watcher = |name: &str| HEAP_SANITIZERS.iter().any(|start| name.starts_with(start));
+        self.job.iter().filter_map(|arg| arg.to_str()).any(|arg| match arg.strip_prefix("-fsanitize=") {
+            Some(names) => names.split(',').any(is_watcher),
+            None => arg == "-fmemory-profile" || arg.starts_with("-fmemory-profile="),
+        })
     }
 
     /// The job as far as the end of clang's optimizer, writing text to `ir`.

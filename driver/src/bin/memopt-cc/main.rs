@@ -13,12 +13,13 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use memopt::Pipeline;
+use memopt::cli::{Allocator, Cleanup};
 use memopt::ir::text::{self, ParseOptions};
 
 use self::jobs::{Compile, Plan};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator("memopt-cc");
 
 enum Failure {
     /// A job ended with this status, and has said why.
@@ -44,8 +45,9 @@ fn wrap(args: &[OsString]) -> Result<(), Failure> {
     let passes = setting("MEMOPT_PASSES").map_or("default<O2>".into(), |text| text.to_string_lossy().into_owned());
     let pipeline: Pipeline = passes.parse().map_err(|cause| Failure::Ours(format!("MEMOPT_PASSES: {cause}")))?;
     // Clang names its intermediate files in here too, so they go when this does.
-    let scratch = tempfile::Builder::new().prefix("memopt-cc-").tempdir();
-    let scratch = scratch.map_err(|cause| Failure::Ours(format!("cannot make a temporary folder: {cause}")))?;
+    let scratch = Cleanup::guard(|| tempfile::Builder::new().prefix("memopt-cc-").tempdir(), |folder| folder.path());
+    let (_cleanup, scratch) =
+        scratch.map_err(|cause| Failure::Ours(format!("cannot make a temporary folder: {cause}")))?;
     let (clang, plan) = ask_clang(args, scratch.path())?;
     let compiles: Vec<Option<Compile>> = plan.jobs.iter().map(|job| Compile::recognize(job)).collect();
     if compiles.iter().all(Option::is_none) || args.iter().any(|arg| arg == "-###") {
@@ -59,7 +61,7 @@ fn wrap(args: &[OsString]) -> Result<(), Failure> {
         };
         let [before, after] = ["before.ll", "after.ll"].map(|name| scratch.path().join(name));
         run(&mut compile.front_end(&before))?;
-        let optimized = memopt::on_this_thread(|| optimize(&before, &pipeline, &after));
+        let optimized = memopt::on_this_thread(|| optimize(&compile, &before, &pipeline, &after));
         save(&compile, &before, "before.ll")?;
         optimized.map_err(|cause| Failure::Ours(format!("{}: {cause}", compile.source().display())))?;
         save(&compile, &after, "after.ll")?;
@@ -96,10 +98,17 @@ fn run(command: &mut Command) -> Result<(), Failure> {
     }
 }
 
-fn optimize(input: &Path, pipeline: &Pipeline, output: &Path) -> Result<(), Box<dyn std::error::Error>> {
+fn optimize(
+    compile: &Compile,
+    input: &Path,
+    pipeline: &Pipeline,
+    output: &Path,
+) -> Result<(), Box<dyn std::error::Error>> {
     let mut module = text::parse(&fs::read(input)?, &ParseOptions::default())
         .map_err(|error| format!("cannot read clang's IR, which must be that of LLVM 22: {error}"))?;
-    memopt::Optimizer::new().run(&mut module, pipeline)?;
+    let mut optimizer = memopt::Optimizer::new();
+    optimizer.options.analysis.is_heap_watched = compile.watches_heap();
+    optimizer.run(&mut module, pipeline)?;
     Ok(text::print_module(&module, fs::File::create(output)?)?)
 }
 
