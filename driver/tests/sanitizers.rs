@@ -61,3 +61,47 @@ fn an_allocation_stays_just_where_the_heap_is_watched() {
     }
     assert!(!allocates(&[]) && !allocates(&["-fsanitize=leak", "-fno-sanitize=leak"]));
 }
+
+/// Each thread makes a block and tries to publish it. The loser frees its own and reads the winner's.
+const LAZY_INITIALIZATION: &str = r#"
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+static _Atomic(int *) slots[2000];
+__attribute__((noinline)) static int *get(int n) {
+    int *seen = atomic_load(&slots[n]);
+    if (seen) return seen;
+    int *mine = malloc(sizeof *mine);
+    *mine = 42;
+    if (atomic_compare_exchange_strong(&slots[n], &seen, mine)) return mine;
+    free(mine);
+    return seen;
+}
+static void *add_all(void *sum) {
+    for (int n = 0; n < 2000; n++) *(long *)sum += *get(n);
+    return 0;
+}
+int main(void) {
+    pthread_t threads[4];
+    long sums[4] = {0};
+    for (int n = 0; n < 4; n++) pthread_create(&threads[n], 0, add_all, &sums[n]);
+    for (int n = 0; n < 4; n++) pthread_join(threads[n], 0);
+    printf("%ld", sums[0] + sums[1] + sums[2] + sums[3]);
+}
+"#;
+
+#[test]
+fn lazy_initialization_has_no_race() {
+    let clang = |flags: &[&str]| {
+        let mut command = Command::new(llvm("clang"));
+        command.args(["-fsanitize=thread", "-Wno-override-module"]).args(flags);
+        command
+    };
+    let front_end = ["-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-"];
+    let raw = stdout_of(&mut clang(&front_end), LAZY_INITIALIZATION);
+    let optimized = stdout_of(Command::new(env!("CARGO_BIN_EXE_opt")).arg("-O2"), &raw);
+    let output = run(&mut clang(&["-O0", "-x", "ir"]), &optimized);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(output.stdout, b"336000");
+}

@@ -153,6 +153,14 @@ pub struct MemIntrinsic {
 }
 
 impl Function {
+    /// Whether the `!llvm.loop` of the branch that ends `latch` has the property `name`.
+    pub fn has_loop_property(&self, ctx: &Context, latch: crate::Block, name: &str) -> bool {
+        let properties =
+            self.metadata(ctx, self.terminator(latch), crate::MdKind::LOOP).and_then(|node| ctx.md_tuple(node));
+        let name_of = |property| ctx.md_string(ctx.md_tuple(property)?.next()??);
+        properties.into_iter().flatten().flatten().any(|property| name_of(property) == Some(name.as_bytes()))
+    }
+
     /// `inst`, if it is a load.
     #[inline]
     pub fn as_load(&self, inst: Inst) -> Option<Load> {

@@ -510,9 +510,7 @@ fn classify(effects: Effects, base: Value) -> BaseKind {
                 _ => BaseKind::Incoming,
             },
             Some(ConstKind::Undef | ConstKind::Poison) => BaseKind::Nowhere,
-            Some(ConstKind::Zero)
-                if func.type_of(ctx, base) == Type::PTR && !func.attrs(ctx).has(AttrKind::NullPointerIsValid) =>
-            {
+            Some(ConstKind::Zero) if func.type_of(ctx, base) == Type::PTR && !effects.is_null_valid() => {
                 BaseKind::Nowhere
             }
             _ => BaseKind::Incoming,

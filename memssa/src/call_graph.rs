@@ -4,16 +4,19 @@ use cranelift_entity::SecondaryMap;
 use memopt_ir::{AttrKind, Context, Function, Global, Linkage, Module};
 
 use crate::components::Components;
+use crate::effects::library;
 
 /// Whether `global` is a function whose body in this module is the one that runs, and says all that it does.
 ///
 /// An ODR function may be replaced by a copy that was optimized less, and so still reads what this one no longer does.
+/// The body of a program's own `free` or `operator delete` does not say that it ends an object's life.
 pub fn has_exact_body(ctx: &Context, global: Global) -> bool {
     let data = ctx.global(global);
     let is_plain = |attrs| !ctx.attrs(ctx.attr_list(attrs).function).has(AttrKind::Naked);
     data.function().is_some_and(|decl| decl.is_defined && decl.prologue.is_none() && is_plain(decl.attrs))
         && matches!(data.linkage, Linkage::External | Linkage::Internal | Linkage::Private)
         && !data.is_interposable()
+        && !library::is_deallocator(ctx.symbol(data.name))
 }
 
 /// The direct calls between the functions that have an [exact body](has_exact_body).

@@ -1,7 +1,7 @@
 //! What analyses know of the module, and how they are configured. Frozen while function passes run.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use memopt_ir::{AttrKind, Context, Global, Module};
+use memopt_ir::{Align, AttrKind, Function, Global, Inst, Intrinsic, Module, Op};
 
 use crate::effects::library::{self, LibraryFunction};
 use crate::{ByteSet, HostAliasAnalysis, PointsTo, Solver};
@@ -96,6 +96,11 @@ pub struct ModuleFacts {
     globals: Option<PointsTo>,
     /// Whether the module names something like `setjmp` or `longjmp`.
     pub(crate) has_long_jumps: bool,
+    /// Whether any function of the module has `null_pointer_is_valid`.
+    pub(crate) is_null_valid: bool,
+    /// Whether the module declares `llvm.stacksave`.
+    pub(crate) saves_stack: bool,
+    largest_access_align: Align,
 }
 
 impl std::fmt::Debug for ModuleFacts {
@@ -108,8 +113,21 @@ impl ModuleFacts {
     /// Takes the snapshot.
     pub fn new(module: &Module, options: AnalysisOptions) -> Self {
         let library = module.ctx.globals().map(|global| library::recognize(&module.ctx, global)).collect();
-        let has_long_jumps = module.ctx.globals().any(|global| is_end_of_long_jump(&module.ctx, global));
-        Self { options, library, summaries: SecondaryMap::new(), points_to: None, globals: None, has_long_jumps }
+        let ctx = &module.ctx;
+        let has_long_jumps = ctx.globals().any(|global| library::is_end_of_long_jump(ctx, global));
+        let functions = || ctx.globals().filter_map(|global| ctx.global(global).function());
+        Self {
+            options,
+            library,
+            summaries: SecondaryMap::new(),
+            points_to: None,
+            globals: None,
+            has_long_jumps,
+            is_null_valid: functions()
+                .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),
+            saves_stack: functions().any(|decl| decl.intrinsic == Some(Intrinsic::StackSave)),
+            largest_access_align: largest_access_align(module),
+        }
     }
 
     /// Computes the points-to sets of `module` as it is now, in place of any earlier ones of their kind.
@@ -144,6 +162,11 @@ impl ModuleFacts {
         self.summaries[function].get(position)
     }
 
+    /// The most alignment that any access of the module states for a pointer that may lead to the heap.
+    pub fn largest_access_align(&self) -> Align {
+        self.largest_access_align
+    }
+
     /// The library function that `global` declares.
     #[inline]
     pub(crate) fn library_function(&self, global: Global) -> Option<&'static LibraryFunction> {
@@ -151,11 +174,22 @@ impl ModuleFacts {
     }
 }
 
-fn is_end_of_long_jump(ctx: &Context, global: Global) -> bool {
-    let data = ctx.global(global);
-    data.function().is_some_and(|function| {
-        let (attrs, name) = (ctx.attrs(ctx.attr_list(function.attrs).function), ctx.symbol(data.name));
-        // The C library has `_longjmp`, `siglongjmp` and `__longjmp_chk` too, and LLVM `llvm.eh.sjlj.longjmp`.
-        attrs.has(AttrKind::ReturnsTwice) || name.ends_with(b"longjmp") || name == b"__longjmp_chk"
-    })
+fn largest_access_align(module: &Module) -> Align {
+    let ctx = &module.ctx;
+    let stated = |func: &Function, inst: Inst| {
+        let (align, position) = match func.op(inst) {
+            Op::Load(access) | Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } => (access.align, 0),
+            Op::Store(access) => (access.align, 1),
+            Op::Call(_) => {
+                let call = func.as_call(ctx, func.as_mem_intrinsic(ctx, inst)?.inst)?;
+                return call.arg_align(0).max(call.arg_align(1));
+            }
+            _ => return None,
+        };
+        let pointer = func.operand(inst, position);
+        let is_named = pointer.is_const() || matches!(func.def(pointer), Some((_, Op::Alloca { .. })));
+        (!is_named).then_some(align)
+    };
+    let of_function = |func: &Function| func.all_insts().filter_map(|inst| stated(func, inst)).max();
+    module.functions.iter().filter_map(of_function).max().unwrap_or(Align::ONE)
 }

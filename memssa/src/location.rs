@@ -203,8 +203,14 @@ impl View<'_> {
                     elsewhere |= on_arguments;
                 }
             }
-        } else if self.func.op(inst) == Op::VaArg {
-            visit(self.touched_by(inst, self.func.operand(inst, 0), Size::After), ModRef::BOTH);
+        } else if on_arguments != ModRef::NONE {
+            // `va_arg` steps its list, and a `catchpad` has the exception copied to its object.
+            let is_pointer = |operand: &&Value| self.ctx.is_pointer(self.func.type_of(self.ctx, **operand));
+            for &pointer in
+                self.func.operands(inst).iter().filter(|operand| operand.as_block().is_none()).filter(is_pointer)
+            {
+                visit(self.touched_by(inst, pointer, Size::Anywhere), on_arguments);
+            }
         }
         elsewhere
     }

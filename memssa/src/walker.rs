@@ -12,6 +12,7 @@ use memopt_ir::{Block, Inst};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::motion::Barriers;
 use crate::{Location, State, View};
 
 /// How many forms an address may take while it is translated through the phis behind one MemoryPhi.
@@ -43,6 +44,8 @@ enum Subject {
         inst: Inst,
         is_other_iteration: bool,
     },
+    /// The instructions that an access may not move past, although they do not touch it.
+    Barriers(Barriers),
 }
 
 #[derive(Default)]
@@ -89,6 +92,19 @@ impl<'a> View<'a> {
             return Clobber::None;
         }
         self.walk(state, Subject::Location(*location), since)
+    }
+
+    /// Like [`View::clobber_since`], but with no trust in a promise that `location` is constant.
+    pub(crate) fn last_write_to(&self, state: State, location: &Location, since: Inst) -> Clobber {
+        self.walk(state, Subject::Location(*location), Some(since))
+    }
+
+    pub(crate) fn last_barrier(&self, state: State, barriers: Barriers, since: Inst) -> Clobber {
+        if self.ssa().has_barriers() {
+            self.walk(state, Subject::Barriers(barriers), Some(since))
+        } else {
+            Clobber::None
+        }
     }
 
     /// The last write before the access `inst`, and after `since`, that may conflict with anything that it touches.
@@ -176,6 +192,7 @@ impl Walk<'_, '_> {
         self.take_step()?;
         Ok(match *subject {
             Subject::Location(ref location) => !self.view.mod_ref(def, location).may_write(),
+            Subject::Barriers(barriers) => !self.view.is_barrier(def, barriers),
             Subject::Access { inst, is_other_iteration } => {
                 let is_ordered = |inst| self.view.ssa().behavior(inst).is_ordered;
                 !(is_ordered(def) && is_ordered(inst) || self.view.conflict(def, inst, is_other_iteration).may_write())
@@ -257,7 +274,7 @@ impl Walk<'_, '_> {
     fn candidate_up_to(&self, def: Option<Inst>, subject: &Subject) -> Option<Inst> {
         match subject {
             Subject::Location(location) => self.view.candidate_def_up_to(def?, location),
-            Subject::Access { .. } => def,
+            Subject::Access { .. } | Subject::Barriers(_) => def,
         }
     }
 
@@ -280,6 +297,7 @@ impl Walk<'_, '_> {
             // Translating round a loop would give a new address for each iteration.
             Subject::Location(location) if goes_back => Subject::Location(view.across_edge(location, from, to)),
             Subject::Location(location) => Subject::Location(view.translate(location, from, to)),
+            Subject::Barriers(_) => subject,
             Subject::Access { inst, is_other_iteration } => {
                 Subject::Access { inst, is_other_iteration: is_other_iteration || goes_back }
             }

@@ -33,8 +33,6 @@ const RECURSIVE_FRAME_BYTES: u64 = 256;
 const HEAP_ALIGN: u64 = 16;
 /// More would have the frame realigned at a cost that the allocation does not have.
 const MAX_ALIGN: u64 = 64;
-/// These align their blocks to a page, which no attribute says.
-const PAGE_ALLOCATORS: [&[u8]; 2] = [b"valloc", b"pvalloc"];
 
 struct Plan {
     call: Inst,
@@ -111,9 +109,8 @@ fn run(unit: &mut Unit) {
 fn frame_room(view: &View) -> u64 {
     let (ctx, func, effects) = (view.ctx, view.func, view.effects());
     let forbids = |inst| {
-        func.as_call(ctx, inst).is_some_and(|call| {
-            call.target == Some(func.global()) || call.sig.tail == Some(memopt_ir::TailKind::MustTail)
-        })
+        func.as_call(ctx, inst).is_some_and(|call| call.target == Some(func.global()))
+            || effects.is_guaranteed_tail_call(inst)
     };
     let is_unfit = view.ssa().calls_returns_twice()
         || effects.is_unsplit_coroutine()
@@ -139,6 +136,14 @@ fn check(view: &View, escapes: &EscapeAnalysis, call: Inst, room: u64) -> Result
         Err(reason) if repeats || escapes.level_by_points_to(call) != EscapeLevel::None => return Err(reason),
         Err(reason) => (effects.facts.points_to().and_then(|sets| sets.sole_frees(view, call)).ok_or(reason)?, None),
     };
+    // The accesses of a callee, or through a reloaded pointer, may count on more alignment than any use here states.
+    let has_body = |&borrower: &Inst| {
+        let callee = func.as_call(view.ctx, borrower).and_then(|call| call.target);
+        callee.is_none_or(|callee| !view.ctx.global(callee).is_declaration())
+    };
+    if borrowers.as_ref().is_none_or(|borrowers| borrowers.iter().any(has_body)) {
+        align = align.max(effects.facts.largest_access_align());
+    }
     if align.bytes() > MAX_ALIGN {
         return Err(Missed::UnsuitableObject);
     }
@@ -167,8 +172,7 @@ fn size_bound(view: &View, call: Inst, allocation: Allocation) -> Option<u64> {
 }
 
 fn alignment(view: &View, call: Inst) -> Option<Align> {
-    let callee = view.func.as_call(view.ctx, call)?.target;
-    if callee.is_some_and(|callee| PAGE_ALLOCATORS.contains(&view.ctx.symbol(view.ctx.global(callee).name))) {
+    if view.effects().is_page_aligned(call) {
         return None;
     }
     let asked = view.effects().allocation(call)?.align.map_or(Some(1), |align| view.ctx.as_u64(align))?;

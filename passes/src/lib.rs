@@ -4,6 +4,7 @@
 //! function through the whole pipeline on whichever thread is free, and the result does not depend on which.
 
 mod adce;
+mod between;
 mod block_map;
 mod budget;
 mod const_tables;
@@ -34,7 +35,9 @@ mod require;
 mod simplifycfg;
 mod sroa;
 mod transfers;
+mod undefined;
 mod unit;
+mod wipes;
 
 pub use explain::{Cause, Finding, Hint, Sentence, Subject, explain};
 pub use host::{HostPass, PassResult};

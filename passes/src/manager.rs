@@ -16,7 +16,10 @@ use crate::pipeline::Step;
 use crate::registry::Action;
 use crate::report::add_count;
 use crate::unit::Analyses;
-use crate::{Graph, HostPass, ModuleUnit, Note, PassInfo, Pipeline, Progress, Remark, Report, Statistic, Unit};
+use crate::wipes::find_wipes;
+use crate::{
+    Graph, HostPass, ModuleUnit, Note, PassInfo, Pipeline, Progress, Remark, RemarkKind, Report, Statistic, Unit,
+};
 
 /// How to run a pipeline.
 #[derive(Clone, Debug, Default)]
@@ -320,6 +323,7 @@ impl Job {
         self.report.start(pass);
         let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings };
         let result = catch_panic(|| {
+            let wipes = if options.remarks { find_wipes(&mut unit) } else { Vec::new() };
             let start = options.time_passes.then(Instant::now);
             match step {
                 Step::Ours(PassInfo { action: Action::Function(run_pass), .. }, _) => run_pass(&mut unit),
@@ -330,6 +334,9 @@ impl Job {
             }
             settle_records(ctx, unit.func);
             self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
+            for wipe in wipes.into_iter().filter(|&wipe| !unit.func.is_live(wipe)) {
+                unit.report.remark(wipe, RemarkKind::WipeRemoved);
+            }
             if options.verify_each || step.is_hosts() {
                 verify(ctx, unit.func)?;
             }

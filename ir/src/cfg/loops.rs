@@ -45,6 +45,11 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// The blocks of the loop that branch back to its header.
+    pub fn latches<'a>(&'a self, cfg: &'a Cfg, of: Loop) -> impl Iterator<Item = Block> + 'a {
+        cfg.predecessors(self.header(of)).iter().copied().filter(move |&from| self.contains(of, from))
+    }
+
     pub(super) fn new(cfg: &Cfg, dom: &DomTree) -> Self {
         let blocks = vec![BlockInfo::default(); cfg.block_capacity()];
         let mut this = Self { loops: PrimaryMap::new(), blocks, order: Vec::new(), irreducible: Vec::new() };

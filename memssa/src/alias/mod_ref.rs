@@ -134,11 +134,12 @@ impl View<'_> {
         if effects == ModRef::NONE || !self.memory.uses_basic_aa {
             return effects;
         }
-        // A pointer in an operand bundle is no argument, and is captured by the call itself.
-        let has_bundles =
-            || self.func.op(inst).call_sig().is_some_and(|sig| !self.ctx.call_sig(sig).bundles.is_empty());
+        // What an instruction captures is within reach once it has run: after `store atomic ptr %p, ptr @shared release`
+        // another thread has `%p`. Only for the arguments of a call do attributes already say what may then happen.
+        let counts_own_capture =
+            || self.func.op(inst).call_sig().is_none_or(|sig| !self.ctx.call_sig(sig).bundles.is_empty());
         let exposure = |place: &Location| match place.address.kind {
-            kind if kind.is_local() => self.exposure(place.address.base, inst, has_bundles()),
+            kind if kind.is_local() => self.exposure(place.address.base, inst, counts_own_capture()),
             _ => ModRef::BOTH,
         };
         if location.address.kind == BaseKind::Merge

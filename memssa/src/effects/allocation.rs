@@ -3,7 +3,7 @@
 use memopt_ir::{AllocKind, Attr, AttrKind, Call, Inst, Value};
 
 use super::Effects;
-use super::library::Role;
+use super::library::{self, Role};
 
 /// What new memory holds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -86,6 +86,12 @@ impl Effects<'_> {
             || [SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread]
                 .iter()
                 .any(|&kind| attrs.has(kind))
+    }
+
+    /// Whether the allocation `inst` gives more alignment than its attributes and arguments say.
+    pub fn is_page_aligned(&self, inst: Inst) -> bool {
+        let name = |callee| self.ctx.symbol(self.ctx.global(callee).name);
+        self.call(inst).target.is_some_and(|callee| library::is_page_allocator(name(callee)))
     }
 
     /// Whether two calls name different allocators in `"alloc-family"`, so that one need not undo the other.

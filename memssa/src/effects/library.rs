@@ -1,6 +1,9 @@
 //! What the C and C++ standards promise of their library functions.
 
-use memopt_ir::{CaptureInfo, Captures, Context, Global, MemoryEffects, MemoryKind, ModRef, Type, TypeKind};
+use memopt_ir::{
+    AttrKind, CallSigData, CaptureInfo, Captures, Context, FloatKind, Global, MemoryEffects, MemoryKind, ModRef, Type,
+    TypeKind,
+};
 
 /// A function's part in managing memory.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -18,8 +21,8 @@ pub(crate) enum Role {
 pub(crate) struct LibraryFunction {
     /// Names, separated by spaces.
     names: &'static str,
-    /// The result and then each parameter: `v`oid, `i`nteger, `f`loat, or a pointer that is `r`ead, `w`ritten,
-    /// `m`odified (both), or of which nothing is known (`p`). In capitals, the result may be based on the pointer.
+    /// The result and then each parameter: `v`oid, `i`nt, si`z`e_t, `f`loat, `d`ouble, or a pointer that is `r`ead,
+    /// `w`ritten, `m`odified (both), or of which nothing is known (`p`). In capitals, the result may be based on it.
     signature: &'static str,
     /// Its effects, or `None` if it may run the program's own code, as a replaced `operator new` does.
     pub(crate) effects: Option<MemoryEffects>,
@@ -46,45 +49,52 @@ const fn entry(
 }
 
 static TABLE: &[LibraryFunction] = &[
-    entry("malloc", "pi", HEAP, Role::Allocate(0)),
-    entry("aligned_alloc", "pii", HEAP, Role::Allocate(1)),
-    entry("calloc", "pii", HEAP, Role::AllocateZeroed),
-    entry("realloc", "pMi", HEAP, Role::None),
+    entry("malloc", "pz", HEAP, Role::Allocate(0)),
+    entry("aligned_alloc", "pzz", HEAP, Role::Allocate(1)),
+    entry("calloc", "pzz", HEAP, Role::AllocateZeroed),
+    entry("realloc", "pMz", HEAP, Role::None),
     entry("free", "vm", HEAP, Role::Free),
     entry("strdup", "pr", HEAP, Role::None),
-    entry("_Znwm _Znam _Znwj _Znaj", "pi", None, Role::Allocate(0)),
-    entry("_ZnwmSt11align_val_t _ZnamSt11align_val_t", "pii", None, Role::Allocate(0)),
+    entry("_Znwm _Znam _Znwj _Znaj", "pz", None, Role::Allocate(0)),
+    entry("_ZnwmSt11align_val_t _ZnamSt11align_val_t", "pzz", None, Role::Allocate(0)),
     entry("_ZdlPv _ZdaPv", "vm", None, Role::Free),
-    entry("_ZdlPvm _ZdaPvm _ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t", "vmi", None, Role::Free),
-    entry("strlen wcslen", "ir", READS, Role::None),
-    entry("strnlen", "iri", READS, Role::None),
-    entry("strcmp strspn strcspn", "irr", READS, Role::None),
-    entry("strncmp memcmp bcmp", "irri", READS, Role::None),
+    entry("_ZdlPvm _ZdaPvm _ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t", "vmz", None, Role::Free),
+    entry("strlen wcslen", "zr", READS, Role::None),
+    entry("strnlen", "zrz", READS, Role::None),
+    entry("strcmp", "irr", READS, Role::None),
+    entry("strspn strcspn", "zrr", READS, Role::None),
+    entry("strncmp memcmp bcmp", "irrz", READS, Role::None),
     entry("strchr strrchr", "pRi", READS, Role::None),
-    entry("memchr memrchr", "pRii", READS, Role::None),
+    entry("memchr memrchr", "pRiz", READS, Role::None),
     entry("strstr strpbrk", "pRr", READS, Role::None),
     entry("strcpy stpcpy", "pWr", WRITES, Role::None),
-    entry("strncpy stpncpy memcpy memmove", "pWri", WRITES, Role::None),
+    entry("strncpy stpncpy memcpy memmove", "pWrz", WRITES, Role::None),
     entry("strcat", "pMr", WRITES, Role::None),
-    entry("strncat", "pMri", WRITES, Role::None),
-    entry("memset", "pWii", WRITES, Role::None),
-    entry("sqrt exp exp2 log log2 log10 sin cos tan asin acos atan sinh cosh tanh", "ff", MATH, Role::None),
+    entry("strncat", "pMrz", WRITES, Role::None),
+    entry("memset", "pWiz", WRITES, Role::None),
+    entry("sqrt exp exp2 log log2 log10 sin cos tan asin acos atan sinh cosh tanh", "dd", MATH, Role::None),
     entry("sqrtf expf exp2f logf log2f log10f sinf cosf tanf asinf acosf atanf", "ff", MATH, Role::None),
-    entry("pow fmod atan2 hypot powf fmodf atan2f hypotf", "fff", MATH, Role::None),
-    entry("ldexp ldexpf", "ffi", MATH, Role::None),
+    entry("pow fmod atan2 hypot", "ddd", MATH, Role::None),
+    entry("powf fmodf atan2f hypotf", "fff", MATH, Role::None),
+    entry("ldexp", "ddi", MATH, Role::None),
+    entry("ldexpf", "ffi", MATH, Role::None),
 ];
 
 /// The entry for `global`, if it declares a library function with the right name and type.
+///
+/// `declare float @log(float)` is not libm's, which takes a `double`, so it may be the program's own and do anything.
 pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static LibraryFunction> {
     let data = ctx.global(global);
     data.function().filter(|decl| !decl.is_defined)?;
     let ty = ctx.function_type(data.value_type).filter(|ty| !ty.variadic)?;
-    let fits = |letter: u8, ty: Type| match ctx.type_kind(ty) {
-        TypeKind::Void => letter == b'v',
-        TypeKind::Int { .. } => letter == b'i',
-        TypeKind::Float(_) => letter == b'f',
-        TypeKind::Pointer { .. } => !b"vif".contains(&letter),
-        _ => false,
+    let size_bits = ctx.index_bits(Type::PTR);
+    let fits = |letter: u8, ty: Type| match (letter, ctx.type_kind(ty)) {
+        (b'v', _) => ty == Type::VOID,
+        (b'i', _) => ctx.int_bits(ty) == Some(size_bits.min(32)),
+        (b'z', _) => ctx.int_bits(ty) == Some(size_bits),
+        (b'f', kind) => matches!(kind, TypeKind::Float(FloatKind::Float)),
+        (b'd', kind) => matches!(kind, TypeKind::Float(FloatKind::Double)),
+        _ => ty == Type::PTR,
     };
     TABLE.iter().find(|entry| {
         entry.signature.len() == ty.params.len() + 1
@@ -94,6 +104,37 @@ pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static Librar
                 .zip([&ty.result].into_iter().chain(&ty.params))
                 .all(|(letter, &ty)| fits(letter, ty))
             && entry.names.split(' ').any(|name| name.as_bytes() == ctx.symbol(data.name))
+    })
+}
+
+/// Whether a call passes its arguments as the C library expects: in the C convention, or in one of ARM's names for it.
+pub(crate) fn is_c_convention(sig: &CallSigData) -> bool {
+    matches!(sig.calling_convention, 0 | 66..=68)
+}
+
+/// Whether a function of this name ends the life of the object that it is given, whatever its body does. A program
+/// may define these itself, often with a body that never touches the object.
+pub(crate) fn is_deallocator(name: &[u8]) -> bool {
+    match name {
+        b"free" | b"cfree" | b"free_sized" | b"free_aligned_sized" => true,
+        b"realloc" | b"reallocf" | b"reallocarray" => true,
+        // Every form of `operator delete` and `operator delete[]`, as the Itanium and Microsoft ABIs spell them.
+        _ => [b"_Zdl".as_slice(), b"_Zda", b"??3@", b"??_V@"].iter().any(|start| name.starts_with(start)),
+    }
+}
+
+/// Whether a function of this name aligns its blocks to a page, which no attribute says.
+pub(crate) fn is_page_allocator(name: &[u8]) -> bool {
+    matches!(name, b"valloc" | b"pvalloc")
+}
+
+/// Whether `global` is something like `setjmp` or `longjmp`.
+pub(crate) fn is_end_of_long_jump(ctx: &Context, global: Global) -> bool {
+    let data = ctx.global(global);
+    data.function().is_some_and(|function| {
+        let (attrs, name) = (ctx.attrs(ctx.attr_list(function.attrs).function), ctx.symbol(data.name));
+        // The C library has `_longjmp`, `siglongjmp` and `__longjmp_chk` too, and LLVM `llvm.eh.sjlj.longjmp`.
+        attrs.has(AttrKind::ReturnsTwice) || name.ends_with(b"longjmp") || name == b"__longjmp_chk"
     })
 }
 

@@ -9,7 +9,7 @@ mod uses;
 
 use memopt_ir::{
     Access, AttrKind, Call, CaptureInfo, Captures, Context, Function, Inst, Intrinsic, MemoryEffects, MemoryKind,
-    ModRef, Op, Ordering, Value,
+    ModRef, Op, Ordering, TailKind, Value,
 };
 
 pub use self::allocation::{Allocation, InitialBytes};
@@ -29,9 +29,23 @@ pub struct Behavior {
     pub may_not_return: bool,
     /// Whether it must keep its place among others of its kind: it is volatile, or atomic and ordered.
     pub is_ordered: bool,
+    /// Whether it may order this thread's accesses with those of another, as a fence or a lock does.
+    pub may_synchronize: bool,
+    /// Whether it may return as new an address that the program has used before, by code of this module.
+    pub may_recycle: bool,
 }
 
 impl Behavior {
+    /// What an instruction of which nothing is known may do.
+    const ANYTHING: Self = Self {
+        memory: MemoryEffects::ANY,
+        may_unwind: true,
+        may_not_return: true,
+        is_ordered: true,
+        may_synchronize: true,
+        may_recycle: false,
+    };
+
     /// Whether the next instruction, or a successor block, is certain to run after it.
     #[inline]
     pub fn always_continues(self) -> bool {
@@ -54,7 +68,8 @@ impl Behavior {
             MemoryEffects::only(MemoryKind::Argument, if access.is_unordered() { effects } else { ModRef::BOTH })
         };
         let may_not_return = access.volatile && effects.may_write();
-        Self { memory, may_unwind: false, may_not_return, is_ordered: !access.is_unordered() }
+        let may_synchronize = access.ordering > Ordering::Monotonic;
+        Self { memory, may_not_return, is_ordered: !access.is_unordered(), may_synchronize, ..Self::default() }
     }
 }
 
@@ -73,7 +88,7 @@ impl<'a> Effects<'a> {
     /// What `inst` may do.
     #[inline]
     pub fn behavior(&self, inst: Inst) -> Behavior {
-        let anything = Behavior { memory: MemoryEffects::ANY, ..Behavior::default() };
+        let touches_anything = Behavior { memory: MemoryEffects::ANY, ..Behavior::default() };
         match self.func.op(inst) {
             Op::Load(access) => Behavior::of_access(access, ModRef::REF),
             Op::Store(access) => Behavior::of_access(access, ModRef::MOD),
@@ -81,12 +96,18 @@ impl<'a> Effects<'a> {
             Op::CmpXchg { access, failure, .. } => {
                 Behavior::of_access(Access { ordering: access.ordering.max(failure), ..access }, ModRef::BOTH)
             }
-            Op::Fence(..) => Behavior { is_ordered: true, ..anything },
-            // The personality routine runs the program's filters and destroys its exception objects.
-            Op::VaArg | Op::CatchPad | Op::CatchRet => anything,
+            Op::Fence(..) => Behavior { is_ordered: true, may_synchronize: true, ..touches_anything },
+            Op::VaArg => touches_anything,
+            // The personality routine runs the program's filters, and copies and destroys its exception objects.
+            Op::CatchPad | Op::CatchRet => Behavior { may_synchronize: true, ..touches_anything },
+            Op::CleanupPad if self.func.operands(inst).len() > 1 => touches_anything,
             Op::CatchSwitch { unwinds_to_caller } => Behavior { may_unwind: unwinds_to_caller, ..Behavior::default() },
             Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_behavior(&self.call(inst)),
-            _ => Behavior::default(),
+            Op::Phi | Op::Alloca { .. } | Op::LandingPad { .. } | Op::CleanupPad => Behavior::default(),
+            Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => Behavior::default(),
+            Op::Ret | Op::Resume | Op::CleanupRet | Op::Unreachable => Behavior::default(),
+            op if op.is_arithmetic() => Behavior::default(),
+            _ => Behavior::ANYTHING,
         }
     }
 
@@ -129,12 +150,30 @@ impl<'a> Effects<'a> {
         }
         // `mustprogress` proves nothing here: the callee may call an endless function that lacks it.
         let returns = has(AttrKind::WillReturn) || known.is_some();
+        let is_defined = self.has_body_here(call);
+        // LLVM infers `memory(argmem: readwrite)` for a function that locks or unlocks its argument, although other
+        // threads may then touch anything.
+        if is_defined && memory.on(MemoryKind::Argument) == ModRef::BOTH && !has(AttrKind::NoSync) {
+            memory |= MemoryEffects::only(MemoryKind::Other, ModRef::BOTH);
+        }
+        let writes_elsewhere = memory.on(MemoryKind::Other).may_write();
         Behavior {
             memory,
+            may_synchronize: writes_elsewhere && !has(AttrKind::NoSync),
+            may_recycle: writes_elsewhere
+                && is_defined
+                && (call.result_has(AttrKind::NoAlias) || has(AttrKind::AllocKind)),
             may_unwind: !(has(AttrKind::NoUnwind) || known.is_some() || self.always_lands(call.inst)),
             may_not_return: !returns || has(AttrKind::NoReturn),
             is_ordered,
         }
+    }
+
+    /// Whether the callee is defined in this module, and the linker cannot put another in its place.
+    pub(crate) fn has_body_here(&self, call: &Call) -> bool {
+        call.target
+            .map(|callee| self.ctx.global(callee))
+            .is_some_and(|data| !data.is_declaration() && !data.is_interposable())
     }
 
     /// Whether `call` is an `invoke` whose pad every exception enters. One that matches no clause of a `landingpad`
@@ -183,7 +222,7 @@ impl<'a> Effects<'a> {
     #[inline]
     fn library_function(&self, call: &Call) -> Option<&'static LibraryFunction> {
         let target = call.target?;
-        let function = self.facts.library_function(target)?;
+        let function = self.facts.library_function(target).filter(|_| library::is_c_convention(call.sig))?;
         let name = self.ctx.symbol(self.ctx.global(target).name);
         let is_opaque = call.has(AttrKind::NoBuiltin) && !call.has(AttrKind::Builtin)
             || call.has(AttrKind::StrictFP)
@@ -273,7 +312,7 @@ impl<'a> Effects<'a> {
             Some(Intrinsic::NoAliasScopeDecl | Intrinsic::PseudoProbe) => false,
             Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => self.ctx.is_undef_or_poison(call.args[0]),
-            _ if call.sig.tail == Some(memopt_ir::TailKind::MustTail) => false,
+            _ if call.sig.tail == Some(TailKind::MustTail) => false,
             _ => {
                 !self.call_behavior(call).has_side_effects()
                     || self.allocation(call.inst).is_some() && !self.is_heap_watched()
@@ -297,12 +336,50 @@ impl<'a> Effects<'a> {
         // a call that reads no memory, such as `llvm.threadlocal.address`, gives another result.
         let is_pinned =
             [AttrKind::Convergent, AttrKind::StrictFP, AttrKind::NoMerge].iter().any(|&kind| call.has(kind))
-                || call.sig.tail == Some(memopt_ir::TailKind::MustTail)
+                || call.sig.tail == Some(TailKind::MustTail)
                 || !call.sig.bundles.is_empty()
                 || call.result_has(AttrKind::NoAlias)
                 || self.is_unsplit_coroutine();
         let has_result = !matches!(self.func.inst_type(inst), memopt_ir::Type::VOID | memopt_ir::Type::TOKEN);
         has_result && !is_pinned && !behavior.is_ordered && !behavior.memory.intersects(MemoryEffects::WRITE)
+    }
+
+    /// Whether null may be the address of an object. A caller without `null_pointer_is_valid` can hand null to a callee
+    /// with it, through any number of others, so one such function speaks for its whole module.
+    pub fn is_null_valid(&self) -> bool {
+        self.facts.is_null_valid || self.func.attrs(self.ctx).has(AttrKind::NullPointerIsValid)
+    }
+
+    /// Whether `inst` is a call that has to reuse its caller's frame, so that it must keep its `tail` marker and cannot
+    /// be given a stack slot. Some conventions promise this only under `llc -tailcallopt`, which we cannot see.
+    pub fn is_guaranteed_tail_call(&self, inst: Inst) -> bool {
+        const FAST: u32 = 8;
+        const GHC: u32 = 10;
+        const HIPE: u32 = 11;
+        const TAIL: u32 = 18;
+        const SWIFT_TAIL: u32 = 20;
+        let Op::Call(sig) = self.func.op(inst) else { return false };
+        let sig = self.ctx.call_sig(sig);
+        let may_be_last =
+            || self.func.next_inst(inst).is_some_and(|next| matches!(self.func.op(next), Op::Ret | Op::Br));
+        match (sig.tail, sig.calling_convention) {
+            (Some(TailKind::MustTail), _) | (Some(TailKind::Tail), TAIL | SWIFT_TAIL) => true,
+            (Some(TailKind::Tail), FAST | GHC | HIPE) => may_be_last(),
+            _ => false,
+        }
+    }
+
+    /// Whether the function asks for small code, or for code that is easy to debug, before fast code.
+    pub fn avoids_growth(&self) -> bool {
+        let attrs = self.func.attrs(self.ctx);
+        [AttrKind::OptimizeForSize, AttrKind::MinSize, AttrKind::OptimizeForDebugging]
+            .iter()
+            .any(|&kind| attrs.has(kind))
+    }
+
+    /// Whether a call may leave by `longjmp`, as it can only in a module that names something like it.
+    pub fn may_long_jump(&self) -> bool {
+        self.facts.has_long_jumps
     }
 
     /// Whether the function may suspend, after which its frame can be gone or on another thread.

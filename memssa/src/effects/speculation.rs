@@ -1,12 +1,17 @@
 //! What may run where the program did not run it.
 
-use memopt_ir::{Align, AttrKind, AttrSetData, BinOp, ConstKind, Context, Inst, Linkage, MdKind, Op, Value, ValueKind};
+use memopt_ir::{
+    Align, AttrKind, AttrSetData, BinOp, ConstKind, Context, Inst, Intrinsic, Linkage, MdKind, Op, Value, ValueKind,
+};
 
 use super::Effects;
 use crate::address::constant_gep_offset;
 
 /// Longer chains of constant offsets are taken to lead anywhere. Front ends emit one step for each nested field.
 const MAX_OFFSET_STEPS: usize = 16;
+
+/// How far before a slot `llvm.stacksave` is looked for. Few functions have more slots, and the search stays linear.
+const MAX_SLOT_DISTANCE: usize = 256;
 
 /// The attributes that give an argument a pointee type, and so a size.
 const POINTEE_ATTRS: [AttrKind; 5] =
@@ -72,8 +77,7 @@ impl Effects<'_> {
         let (ctx, func) = (self.ctx, self.func);
         match base.kind() {
             ValueKind::Arg(arg) => promised_bytes(ctx, func.arg_attrs(ctx, arg)),
-            // Only a slot of the entry block outlives every `llvm.stackrestore`.
-            ValueKind::Inst(inst) if func.block_of(inst) == func.entry() => func.alloca_bytes(ctx, inst).unwrap_or(0),
+            ValueKind::Inst(inst) => func.alloca_bytes(ctx, inst).filter(|_| self.outlives_restores(inst)).unwrap_or(0),
             ValueKind::Const(_) => {
                 let global = ctx.as_global(base).map(|global| ctx.global(global));
                 let variable = global.filter(|data| data.variable().is_some() && data.linkage != Linkage::ExternWeak);
@@ -82,6 +86,17 @@ impl Effects<'_> {
             // A call's result or a loaded pointer may be freed later, whatever it promises at first.
             _ => 0,
         }
+    }
+
+    /// Whether no `llvm.stackrestore` can free `slot`: it is in the entry block, before any `llvm.stacksave`.
+    fn outlives_restores(&self, slot: Inst) -> bool {
+        let Effects { ctx, func, facts } = *self;
+        let is_save = |inst| func.intrinsic(ctx, inst) == Some(Intrinsic::StackSave);
+        let follows_save = || {
+            let mut earlier = std::iter::successors(func.previous_inst(slot), |&inst| func.previous_inst(inst));
+            earlier.by_ref().take(MAX_SLOT_DISTANCE).any(is_save) || earlier.next().is_some()
+        };
+        func.block_of(slot) == func.entry() && !(facts.saves_stack && follows_save())
     }
 
     /// The alignment that `base` itself is known to have.

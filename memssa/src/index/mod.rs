@@ -50,7 +50,7 @@ enum Bucket {
     All,
     /// The accesses whose base is not the only base of the one before. There may be more, but none is missing.
     RunStart,
-    /// Instructions that may unwind.
+    /// Instructions that may unwind, or that are barriers to [motion](crate::Motion).
     Unwinds,
 }
 
@@ -150,8 +150,10 @@ impl Index {
         if view.func.intrinsic(view.ctx, access) == Some(Intrinsic::StackRestore) {
             file(Bucket::Murky, ModRef::BOTH);
         }
-        let may_leave = view.ssa().behavior(access).may_unwind || view.may_jump_out(access);
-        buckets.extend(may_leave.then_some((Bucket::Unwinds, Side::Read)));
+        let behavior = view.ssa().behavior(access);
+        let is_stop =
+            behavior.may_unwind || behavior.may_synchronize || behavior.may_recycle || view.may_jump_out(access);
+        buckets.extend(is_stop.then_some((Bucket::Unwinds, Side::Read)));
         bases.dedup();
         (buckets, if bases.len() == 1 && elsewhere == ModRef::NONE { bases.pop() } else { None })
     }

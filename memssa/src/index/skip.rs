@@ -27,7 +27,7 @@ pub(super) fn jump_horizons(flow: &Flow) -> SecondaryMap<Block, u32> {
 /// What a forward search is looking for besides reads and writes of its location.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Unwinding {
-    /// Also instructions that may unwind or `longjmp`.
+    /// Also instructions that may unwind or `longjmp`, and the barriers to [motion](crate::Motion).
     Matters,
     /// Nothing else.
     Ignored,

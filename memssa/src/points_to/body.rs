@@ -136,7 +136,8 @@ impl BodyBuilder<'_, '_> {
     /// The node of the base of an operand, and its address if it is a pointer. `None` if it holds no pointer at all.
     fn base(&mut self, value: Value) -> Option<(Node, Option<Address>)> {
         let ctx = self.effects.ctx;
-        if value.is_const() && (ctx.is_zero(value) || ctx.is_undef_or_poison(value)) && !self.body.is_open {
+        let is_zero = || ctx.is_zero(value) && !(self.is_tracked(value) && self.effects.is_null_valid());
+        if value.is_const() && (is_zero() || ctx.is_undef_or_poison(value)) && !self.body.is_open {
             return None;
         } else if !self.is_tracked(value) {
             value.as_const().into_iter().for_each(|constant| self.module.escape_constant(constant));

@@ -57,6 +57,7 @@ impl MemorySsa {
             defining: std::cell::Cell::new(defining),
         };
         self.access_count += 1;
+        self.has_barriers |= behavior.may_synchronize || behavior.may_recycle;
         if kind == AccessKind::Def {
             self.redefine(next.expand(), Some(inst), block);
         }

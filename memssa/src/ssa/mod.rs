@@ -85,6 +85,8 @@ pub struct MemorySsa {
     blocks: Vec<BlockNode>,
     access_count: usize,
     calls_returns_twice: bool,
+    /// Whether any access may synchronize or recycle memory. It stays true when the last of them is removed.
+    has_barriers: bool,
     /// The first `llvm.stacksave` of the entry block.
     first_stack_save: Option<Inst>,
     /// The scopes that are declared in a cycle, and the sorted positions of the blocks that declare them.
@@ -100,6 +102,7 @@ impl MemorySsa {
             blocks: vec![BlockNode::default(); func.block_capacity()],
             access_count: 0,
             calls_returns_twice: false,
+            has_barriers: false,
             first_stack_save: None,
             cyclic_scopes: FxHashSet::default(),
             declaring_blocks: Vec::new(),
@@ -153,6 +156,10 @@ impl MemorySsa {
     /// Whether the function calls something like `setjmp`, which adds edges that the graph does not show.
     pub fn calls_returns_twice(&self) -> bool {
         self.calls_returns_twice
+    }
+
+    pub(crate) fn has_barriers(&self) -> bool {
+        self.has_barriers
     }
 
     pub(crate) fn first_stack_save(&self) -> Option<Inst> {

@@ -245,7 +245,9 @@ impl Search<'_, '_> {
         let (ctx, func) = (view.ctx, view.func);
         match func.op(access) {
             Op::Load(kind) if kind.is_unordered() => self.read(access, view.location(access), path),
-            Op::Store(kind) if kind.is_unordered() => {
+            // Another thread may load atomically while an atomic store runs, and so see the value before it.
+            Op::Store(kind) if kind.is_unordered() && !kind.is_simple() => Ok(()),
+            Op::Store(kind) if kind.is_simple() => {
                 self.overwrite(access, view.location(access).expect("a store has a location"), path);
                 Ok(())
             }

@@ -1,7 +1,7 @@
 //! A constant store that overwrites part of a wider constant store is folded into it.
 
-use memopt_ir::{Inst, ModRef, Store, bytes};
-use memopt_memssa::{Editor, Unwinding, View, merge};
+use memopt_ir::{Inst, Store, bytes};
+use memopt_memssa::{Direction, Editor, View, merge};
 
 use super::MERGED;
 use crate::Report;
@@ -29,10 +29,11 @@ fn find_later_store(view: &View, wide: Inst) -> Option<(Store, u64)> {
     let whole = func.as_store(wide).filter(is_constant)?;
     // The merged store does the work of both, so it cannot keep the promises of one.
     let location = view.location(wide).filter(|location| location.size.bytes() > Some(1))?.without_promises();
+    let motion = view.moved_write(&location, Direction::Earlier);
     let mut budget = Budget::new(view);
     let mut access = wide;
     loop {
-        access = view.candidate_from(view.ssa().next_access(access), &location, Unwinding::Matters)?;
+        access = view.candidate_from(view.ssa().next_access(access), &location, motion.stops())?;
         budget.access(view).ok()?;
         if let Some(narrow) = func.as_store(access).filter(is_constant)
             && let Some(offset) = location.offset_of(&view.location(access)?)
@@ -41,7 +42,7 @@ fn find_later_store(view: &View, wide: Inst) -> Option<(Store, u64)> {
             return fits.then_some((narrow, offset));
         }
         // The narrow store's bytes would be written earlier, so nothing in between may see them.
-        if view.may_leave_early(access, &location) || view.mod_ref(access, &location) != ModRef::NONE {
+        if view.obstacle(&motion, access).is_some() {
             return None;
         }
     }

@@ -54,6 +54,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
 fn run(unit: &mut Unit) {
     let scratch = unit.scratch;
     let [splits, follows_loops, sinks] = [&HOLES, &LOOP_OVERWRITES, &SINK_STORES].map(|switch| unit.is_on(switch));
+    let is_small = unit.effects().avoids_growth();
+    let (splits, sinks) = (splits && !is_small, sinks && !is_small);
     let (mut editor, report) = unit.edit();
     let ssa = editor.view().ssa();
     let accesses = editor.flow().loops().order().iter().flat_map(|&block| ssa.accesses(block));
@@ -100,9 +102,6 @@ fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liven
     let detail = if transfer.is_some() && location.size.bytes().is_some() { Detail::EachByte } else { Detail::AnyByte };
     let Err(needed) = liveness.check_dead(&view, write, &location, detail) else {
         report.passed(if transfer.is_some() { &DEAD_TRANSFERS } else { &DEAD_STORES }, write);
-        if report.wants_remarks() && crate::explain::is_wipe(&view, write) {
-            report.remark(write, crate::RemarkKind::WipeRemoved);
-        }
         return editor.erase_with_operands(write);
     };
     report.missed(write, needed.reason);

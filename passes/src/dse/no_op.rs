@@ -3,9 +3,14 @@
 use memopt_ir::{Inst, IntPred, MdKind, MemSource, Op, Store, Type, Value, bytes};
 use memopt_memssa::{Clobber, InitialBytes, Location, View};
 
+use crate::undefined::{may_hold_poison, writes_undef};
+
 /// Whether the bytes that `write` writes already hold what it writes.
 pub(super) fn is_no_op(view: &View, write: Inst) -> bool {
     let (ctx, func) = (view.ctx, view.func);
+    if writes_undef(view, write) {
+        return view.written_location(write).is_some_and(|location| !may_hold_poison(view, write, &location));
+    }
     if let Some(store) = func.as_store(write).filter(|store| store.access.is_simple()) {
         let location = view.location(write).expect("a store has a location");
         // Any bytes at all refine poison.

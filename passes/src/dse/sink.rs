@@ -1,7 +1,7 @@
 //! A write that only one side of a branch needs moves to that side.
 
-use memopt_ir::{Block, Inst, MdKind, ModRef, Op, Position};
-use memopt_memssa::{AccessKind, Editor, Exit, Location, Unwinding, View};
+use memopt_ir::{Block, Inst, MdKind, Op, Position};
+use memopt_memssa::{Direction, Editor, Location, Motion, View};
 
 use super::Liveness;
 use crate::budget::Budget;
@@ -22,26 +22,21 @@ pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location:
         return None;
     }
     let source = func.as_mem_intrinsic(view.ctx, write).and_then(|copy| view.source_location(copy));
-    let is_clear = is_untouched_after(view, write, location, ModRef::BOTH)
-        && source.is_none_or(|source| is_untouched_after(view, write, &source, ModRef::MOD));
+    let is_clear = can_reach_end(view, write, &view.moved_write(location, Direction::Later))
+        && source.is_none_or(|source| can_reach_end(view, write, &view.moved_read(&source, Direction::Later)));
     let mut needing =
         successors.iter().copied().filter(|&next| is_clear && !liveness.is_dead_on_edge(view, write, location, next));
     needing.next().filter(|only| is_target(only) && needing.next().is_none())
 }
 
-/// Whether nothing after `write` in its block has one of `effects` on `location`, or lets a caller see it.
-fn is_untouched_after(view: &View, write: Inst, location: &Location, effects: ModRef) -> bool {
-    let is_visible = effects.may_read() && !view.is_dead_after(Exit::Unwind, location);
-    let unwinding = if is_visible { Unwinding::Matters } else { Unwinding::Ignored };
+/// Whether `motion` can go from `write` to the end of its block.
+fn can_reach_end(view: &View, write: Inst, motion: &Motion) -> bool {
     let (mut access, mut budget) = (write, Budget::new(view));
-    while let Some(next) = view.candidate_from(view.ssa().next_access(access), location, unwinding) {
+    while let Some(next) = view.candidate_from(view.ssa().next_access(access), motion.location(), motion.stops()) {
         access = next;
         // A value that is held across a call takes a register that the callee must save.
         let is_call = view.func.op(access).call_sig().is_some() && view.func.intrinsic(view.ctx, access).is_none();
-        let touches =
-            || view.ssa().kind(access) != Some(AccessKind::Exit) && view.mod_ref(access, location).intersects(effects);
-        if budget.access(view).is_err() || is_call || is_visible && view.may_leave_early(access, location) || touches()
-        {
+        if budget.access(view).is_err() || is_call || view.obstacle(motion, access).is_some() {
             return false;
         }
     }

@@ -5,11 +5,12 @@ use memopt_memssa::{AccessKind, AddressKey, Alias, ByteSet, Clobber, Exit, Locat
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::between::{self, Found, Stretch};
 use super::{Cause, Explainer, Hint, Sentence, Verdict};
 use crate::Missed;
+use crate::between::{self, Found, Stretch};
 use crate::dse::Detail;
-use crate::redundancy::{EarlierAccesses, Lookup, check_source, is_uninitialized, read_constant_at};
+use crate::redundancy::{EarlierAccesses, Lookup, check_source, read_constant_at};
+use crate::undefined::is_uninitialized;
 
 /// How many later writes to the same address are tried as the one that overwrites a store.
 const MAX_OVERWRITERS: usize = 8;
@@ -367,11 +368,14 @@ impl Explainer<'_> {
             (true, true) => (Cause::ClobberedByCall, "but this call may write it"),
             (true, false) => (Cause::ClobberedByStore, "but this may write it"),
             (false, true) if effects.may_read() => (Cause::ReadByCall, "but this call may read it"),
-            (false, true) if !view.may_leave_early(culprit, location) => {
-                (Cause::ReadByCall, "but this call may write it")
+            (false, true) if effects.may_write() && !view.may_leave_early(culprit, location) => {
+                (Cause::WrittenInBetween, "but this call may write it")
             }
             (false, false) if effects.may_read() => (Cause::ReadByLoad, "but this may read it"),
-            (false, false) if effects.may_write() => (Cause::ReadByLoad, "but this may write it"),
+            (false, false) if effects.may_write() => (Cause::WrittenInBetween, "but this may write it"),
+            _ if !view.may_leave_early(culprit, location) => {
+                (Cause::Synchronized, "but this call may hand the object to another thread")
+            }
             _ if !view.ssa().behavior(culprit).may_unwind => {
                 (Cause::MayUnwind, "but if this leaves by `longjmp`, the caller can see the bytes")
             }

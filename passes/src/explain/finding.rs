@@ -126,13 +126,14 @@ described! {
         PassedToCall "passed-to-call" "a call needs the object in memory",
         Unsplittable "unsplittable" "the object cannot be cut into values",
         StaysOnHeap "stays-on-heap" "the allocation cannot move to the stack",
+        WrittenInBetween "written-in-between" "stored again and again, because another write in between may alias",
     }
 }
 
 impl Cause {
     /// Whether the instruction might go if more were known, as against doing work that the program asks for.
     pub fn is_avoidable(self) -> bool {
-        self <= Self::NotOptimized
+        self <= Self::NotOptimized || self == Self::WrittenInBetween
     }
 }
 

@@ -3,8 +3,8 @@
 use memopt_ir::{AttrKind, Inst, MemoryKind, ModRef, Op, Type, Value};
 use memopt_memssa::{Alias, BaseKind, Location};
 
-use super::between::{Found, Stretch};
 use super::{Explainer, Hint, Sentence};
+use crate::between::{Found, Stretch};
 use crate::licm::Certainty;
 
 impl Explainer<'_> {
@@ -74,7 +74,7 @@ impl Explainer<'_> {
         let (mut others, mut reaches_elsewhere) = (Vec::new(), false);
         for &obstacle in obstacles {
             let behavior = view.ssa().behavior(obstacle);
-            if behavior.is_ordered || !is_load && behavior.may_unwind {
+            if behavior.is_ordered || !is_load && (behavior.may_unwind || view.may_jump_out(obstacle)) {
                 return None;
             }
             let elsewhere = view.for_each_location(obstacle, |named, effects| {

@@ -12,7 +12,6 @@
 //! Cost: one fresh MemorySSA, and a bounded number of bounded searches for each access.
 
 mod accesses;
-mod between;
 mod callees;
 mod escapes;
 mod finding;
@@ -30,7 +29,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::accesses::Neighbors;
-pub(crate) use self::between::is_wipe;
 use self::callees::{Callees, Goal};
 pub use self::finding::{Cause, Finding, Hint, Sentence, Subject};
 use crate::dse::Liveness;

@@ -103,7 +103,7 @@ impl<'a> Origins<'a> {
             _ => {}
         }
         let is_null = ctx.is_zero(pointer) && func.type_of(ctx, pointer) == memopt_ir::Type::PTR;
-        if is_null && !func.attrs(ctx).has(AttrKind::NullPointerIsValid) {
+        if is_null && !self.effects.is_null_valid() {
             return Origin::Null;
         }
         while let Some(ConstKind::Expr(expr)) = ctx.const_kind(pointer)
@@ -173,7 +173,9 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
         conclusion.drop_unless(AttrKind::NoFree, || effects.is_nofree(&call));
         conclusion.drop_unless(AttrKind::NoSync, || {
             let is_inert = behavior.memory == MemoryEffects::NONE && !call.has(AttrKind::Convergent);
-            call.has(AttrKind::NoSync) || is_inert || func.as_mem_intrinsic(ctx, inst).is_some()
+            // `malloc` and `free` lock the heap.
+            let is_lockless = || is_leaf() && behavior.memory.on(MemoryKind::Inaccessible) == ModRef::NONE;
+            call.has(AttrKind::NoSync) || is_inert || func.as_mem_intrinsic(ctx, inst).is_some() || is_lockless()
         });
         conclusion.drop_unless(AttrKind::NoRecurse, || {
             call.target.is_some() && call.has(AttrKind::NoRecurse)

@@ -66,8 +66,7 @@ pub(super) fn check_redirect(view: &View, def: Inst, location: &Location, load: 
     let is_elsewhere = copy.intrinsic != Intrinsic::Memmove || view.mod_ref(def, &original) == memopt_ir::ModRef::REF;
     let is_fit = func.type_of(ctx, original.address.base) == func.type_of(ctx, load.pointer);
     let align = load.access.align.min(arg_align(ctx, func, def, 0)).min(arg_align(ctx, func, def, 1));
-    (is_elsewhere && is_fit && view.is_unwritten_between(def, load.inst, &original))
-        .then_some((original.address, align))
+    (is_elsewhere && is_fit && view.may_read_later(def, load.inst, &original)).then_some((original.address, align))
 }
 
 pub(super) fn redirect(editor: &mut Editor, load: Load, (address, align): (Address, Align)) {

@@ -6,7 +6,8 @@ use memopt_ir::{Inst, Load, Position};
 use memopt_memssa::{Clobber, Editor, Location, View};
 
 use super::{FROM_CONSTANT, FROM_LOAD, FROM_MEMSET, FROM_STORE};
-use crate::redundancy::{Source, check_source, is_uninitialized, read_constant_at};
+use crate::redundancy::{Source, check_source, read_constant_at};
+use crate::undefined::is_uninitialized;
 use crate::{Missed, Report};
 
 pub(super) enum Forwarding {

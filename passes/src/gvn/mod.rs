@@ -33,6 +33,7 @@ use crate::registry::Action;
 use crate::report::statistics;
 use crate::{Missed, PassInfo, Report, Switch, Unit};
 
+static ANY_PRE: Switch = Switch { name: "pre", default: true };
 static LOAD_PRE: Switch = Switch { name: "load-pre", default: true };
 static THROUGH_COPIES: Switch = Switch { name: "through-copies", default: true };
 static THROUGH_SELECTS: Switch = Switch { name: "through-selects", default: true };
@@ -57,9 +58,9 @@ statistics!("gvn" {
 });
 
 pub(crate) static PASS: PassInfo = PassInfo {
-    switches: &[&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE, &SPARE_REGISTERS],
+    switches: &[&ANY_PRE, &LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE, &SPARE_REGISTERS],
     statistics: STATISTICS,
-    ignored_parameters: &["pre", "split-backedge-load-pre", "memdep", "memoryssa"],
+    ignored_parameters: &["split-backedge-load-pre", "memdep", "memoryssa"],
     ..PassInfo::new("gvn", "Removes loads and other instructions whose value is already known", Action::Function(run))
 };
 
@@ -109,6 +110,8 @@ struct Gvn<'a> {
 fn run(unit: &mut Unit) {
     let [pre, copies, selects, assembly, thrift] =
         [&LOAD_PRE, &THROUGH_COPIES, &THROUGH_SELECTS, &ASSEMBLE, &SPARE_REGISTERS].map(|switch| unit.is_on(switch));
+    let is_small = unit.effects().avoids_growth();
+    let pre = pre && unit.is_on(&ANY_PRE) && !is_small;
     let (mut editor, report) = unit.edit();
     let no_blocks = FixedBitSet::with_capacity(editor.func().block_capacity());
     let dead = DeadCode { blocks: no_blocks.clone(), decided: no_blocks };

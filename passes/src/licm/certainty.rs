@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::cfg::Loop;
-use memopt_ir::{AttrKind, Block, Inst, IntPred, Intrinsic, MdKind, Op};
+use memopt_ir::{AttrKind, Block, Inst, IntPred, Intrinsic, Op};
 use memopt_memssa::{AccessKind, View};
 
 /// Further than any block.
@@ -119,15 +119,10 @@ fn is_plain_memory_intrinsic(view: &View, call: Inst) -> bool {
 /// Whether the language forbids a loop to run for ever without side effects.
 fn must_end(view: &View, of: Loop) -> bool {
     let (ctx, func, loops) = (view.ctx, view.func, view.flow.loops());
-    let must_progress = |&latch: &Block| {
-        let properties = func.metadata(ctx, func.terminator(latch), MdKind::LOOP).and_then(|node| ctx.md_tuple(node));
-        let name = |property| ctx.md_string(ctx.md_tuple(property)?.next()??);
-        properties.into_iter().flatten().flatten().any(|property| name(property) == Some(b"llvm.loop.mustprogress"))
-    };
-    let mut latches = view.flow.cfg.predecessors(loops.header(of)).iter().filter(|&&from| loops.contains(of, from));
+    let must_progress = |latch| func.has_loop_property(ctx, latch, "llvm.loop.mustprogress");
     func.attrs(ctx).has(AttrKind::MustProgress)
         || func.attrs(ctx).has(AttrKind::WillReturn)
-        || latches.all(must_progress)
+        || loops.latches(&view.flow.cfg, of).all(must_progress)
 }
 
 /// Whether the first iteration cannot take the edge, as that of `for (i = 0; i < 8; i++)` cannot take the exit.

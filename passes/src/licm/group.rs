@@ -4,7 +4,7 @@
 //! blocks. The nearest others that may touch the location bound the loops that it can be promoted in.
 
 use memopt_ir::{Inst, ModRef, Op, Type, Value};
-use memopt_memssa::{AccessKind, Address, Exit, Location, Unwinding, View};
+use memopt_memssa::{Address, Direction, Location, Obstacle, View};
 use smallvec::SmallVec;
 
 use super::Nest;
@@ -62,8 +62,9 @@ fn find_at(view: &View, nest: &Nest, seed: Inst, model: Inst, lowest: usize, col
     // The accesses may be in any iteration, and under any conditions.
     let last = *loops.blocks(outermost).last().expect("a loop has a block");
     let plain = view.across_edge(own.without_promises(), last, loops.header(outermost));
-    let tagged = plain.with_tags(func.attachments(seed));
-    let unwinding = if view.is_dead_after(Exit::Unwind, &plain) { Unwinding::Ignored } else { Unwinding::Matters };
+    // The stores sink to the exits, and the loads rise to the preheader.
+    let (store, load) = (view.moved_write(&plain, Direction::Later), view.moved_read(&plain, Direction::Earlier));
+    let (tags, unwinding) = (func.attachments(seed), store.stops());
     let limit = (lowest, Missed::AddressVaries);
     let (pointer, ty) = plain_access(view, seed).expect("the seed is a plain access");
     let mut group = Group {
@@ -95,27 +96,22 @@ fn find_at(view: &View, nest: &Nest, seed: Inst, model: Inst, lowest: usize, col
                 group.members.push(access);
                 continue;
             }
-            let mut effects = if view.ssa().kind(access) == Some(AccessKind::Exit) {
-                ModRef::NONE
-            } else {
-                view.mod_ref(access, &plain)
-            };
-            // A caller that catches would see the location without the stores that have not reached an exit.
-            let is_seen_by_caller = unwinding == Unwinding::Matters && view.may_leave_early(access, &plain);
+            let mut obstacle = view.obstacle(&store, access);
             let may_interrupt = cold_calls == ColdCalls::Interrupt && group.interruptions.len() < MAX_INTERRUPTIONS;
-            if may_interrupt && (effects != ModRef::NONE || is_seen_by_caller) && is_cold_call(view, access) {
-                group.interruptions.push((access, effects));
+            if may_interrupt && obstacle.is_some() && is_cold_call(view, access) {
+                let stops_loads = view.obstacle(&load, access).is_some();
+                group.interruptions.push((access, if stops_loads { ModRef::BOTH } else { ModRef::REF }));
                 continue;
-            } else if effects != ModRef::NONE {
-                effects = view.mod_ref(access, &tagged);
-                group.excluded_by_tags.extend((!effects.may_write()).then_some(access));
+            } else if matches!(obstacle, Some(Obstacle::Writes | Obstacle::Reads)) {
+                obstacle = view.obstacle(&store.with_tags(tags), access);
+                group.excluded_by_tags.extend((obstacle != Some(Obstacle::Writes)).then_some(access));
             }
-            let (writes, reason) = match budget.access(view) {
-                Err(reason) => (true, reason),
-                Ok(()) if effects.may_write() => (true, Missed::ClobberedBy(access)),
-                Ok(()) if effects.may_read() => (false, Missed::ReadBy(access)),
-                Ok(()) if is_seen_by_caller => (false, Missed::VisibleAfter(access)),
-                Ok(()) => continue,
+            let (writes, reason) = match (budget.access(view), obstacle) {
+                (Err(reason), _) => (true, reason),
+                (Ok(()), None) => continue,
+                (Ok(()), Some(Obstacle::Writes)) => (true, Missed::ClobberedBy(access)),
+                (Ok(()), Some(Obstacle::Leaves)) => (false, Missed::VisibleAfter(access)),
+                (Ok(()), Some(_)) => (view.obstacle(&load.with_tags(tags), access).is_some(), Missed::ReadBy(access)),
             };
             let limit = (nest.level_of(loops, func.block_of(access)), reason);
             for bound in [&mut group.untouched, &mut group.unwritten].into_iter().take(1 + usize::from(writes)) {

@@ -17,7 +17,7 @@ pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certaint
     let mut nest = Nest::default();
     // Operands come before their users in this order, so a whole invariant expression leaves in one pass.
     for &block in loops.order() {
-        let mut next = nest.enter(loops, block).then(|| editor.func().first_non_phi(block));
+        let mut next = nest.enter(&editor.view(), block).then(|| editor.func().first_non_phi(block));
         while let Some(inst) = next {
             next = editor.func().next_inst(inst);
             let op = editor.func().op(inst);
@@ -49,7 +49,10 @@ pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certaint
 #[inline]
 fn check(view: &View, nest: &Nest, certainty: &Certainty, inst: Inst, speculates: bool) -> Result<Plan, Missed> {
     let (func, loops, effects) = (view.func, view.flow.loops(), view.effects());
-    let mut level = 0;
+    let mut level = nest.lowest_level();
+    if level == nest.depth() {
+        return Err(Missed::Unprofitable);
+    }
     for operand in func.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
         level = level.max(nest.level_of(loops, func.block_of(operand)));
         if level == nest.depth() {

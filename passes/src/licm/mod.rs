@@ -20,6 +20,7 @@ mod sink;
 
 use memopt_ir::Block;
 use memopt_ir::cfg::{Loop, Loops};
+use memopt_memssa::View;
 
 pub(crate) use self::certainty::Certainty;
 use crate::registry::Action;
@@ -58,7 +59,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
 };
 
 fn run(unit: &mut Unit) {
-    if unit.flow().loops().iter().len() == 0 {
+    // Every register that a loop gains can cost a spill, and code that has moved is hard to step through.
+    if unit.flow().loops().iter().len() == 0 || unit.effects().avoids_growth() {
         return;
     }
     crate::loop_simplify::simplify_loops(unit);
@@ -78,29 +80,50 @@ fn run(unit: &mut Unit) {
 ///
 /// A *level* is a number of them: code at level `n` is in the first `n`, so level 0 is outside all.
 #[derive(Default)]
-struct Nest(Vec<Loop>);
+struct Nest {
+    loops: Vec<Loop>,
+    /// For each of them, the lowest level that code in it may move to.
+    lowest: Vec<usize>,
+}
 
 impl Nest {
     /// Moves on to `block`, the next in the order. False if it is in no loop.
-    fn enter(&mut self, loops: &Loops, block: Block) -> bool {
+    fn enter(&mut self, view: &View, block: Block) -> bool {
+        let loops = view.flow.loops();
         let own = loops.headed_by(block);
-        self.0.truncate(loops.block_depth(block) as usize - usize::from(own.is_some()));
-        self.0.extend(own);
-        !self.0.is_empty()
+        let outer = loops.block_depth(block) as usize - usize::from(own.is_some());
+        self.loops.truncate(outer);
+        self.lowest.truncate(outer);
+        if let Some(own) = own {
+            self.lowest.push(if is_disabled(view, own) { outer + 1 } else { self.lowest_level() });
+            self.loops.push(own);
+        }
+        !self.loops.is_empty()
     }
 
     fn depth(&self) -> usize {
-        self.0.len()
+        self.loops.len()
+    }
+
+    /// The lowest level that code of the current block may move to.
+    fn lowest_level(&self) -> usize {
+        self.lowest.last().copied().unwrap_or(0)
     }
 
     /// How many of the loops contain `block`.
     #[inline]
     fn level_of(&self, loops: &Loops, block: Block) -> usize {
-        self.0.partition_point(|&around| loops.contains(around, block))
+        self.loops.partition_point(|&around| loops.contains(around, block))
     }
 
     /// The largest loop that code at `level` is outside of.
     fn below(&self, level: usize) -> Loop {
-        self.0[level]
+        self.loops[level]
     }
+}
+
+/// Whether `llvm.licm.disable` asks that nothing leave the loop.
+fn is_disabled(view: &View, of: Loop) -> bool {
+    let mut latches = view.flow.loops().latches(&view.flow.cfg, of);
+    latches.any(|latch| view.func.has_loop_property(view.ctx, latch, "llvm.licm.disable"))
 }

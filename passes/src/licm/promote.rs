@@ -10,8 +10,8 @@
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::Loop;
-use memopt_ir::{Align, Block, Inst, ModRef, Op, bytes};
-use memopt_memssa::{BaseKind, Editor, State, View};
+use memopt_ir::{Align, Block, Call, Inst, ModRef, Op, bytes};
+use memopt_memssa::{Alias, Editor, State, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -56,7 +56,7 @@ pub(super) fn run(editor: &mut Editor, report: &mut Report, certainty: &Certaint
     let with_cold_calls = if uses.cold_calls { find_loops_with_cold_calls(&editor.view()) } else { FixedBitSet::new() };
     let (mut nest, mut rewriter, mut seeds) = (Nest::default(), Rewriter::default(), Vec::new());
     for &block in loops.order() {
-        if !nest.enter(loops, block) {
+        if !nest.enter(&editor.view(), block) {
             continue;
         }
         let view = editor.view();
@@ -105,7 +105,10 @@ impl Promotion<'_> {
         if invariant == nest.depth() {
             return Err(Missed::AddressVaries);
         }
-        let group = group::find(view, nest, seed, invariant, ColdCalls::Block);
+        if nest.lowest_level() == nest.depth() {
+            return Err(Missed::Unprofitable);
+        }
+        let group = group::find(view, nest, seed, invariant.max(nest.lowest_level()), ColdCalls::Block);
         let mut result = self.check_levels(view, nest, &group);
         if has_cold_call && group.untouched.0 == nest.depth() {
             let group = group::find(view, nest, seed, nest.depth() - 1, ColdCalls::Interrupt);
@@ -262,12 +265,27 @@ enum Stores {
 }
 
 /// Whether a cold call may free the location, which is reloaded after it. C++ marks `this` as `dereferenceable`, and
-/// still allows `delete this`. A `noalias` argument is taken at its word, as Rust's references must outlive the call.
+/// still allows `delete this`. `noalias` only means that the callee has to be handed the pointer to do so.
 fn may_be_freed(view: &View, group: &Group) -> bool {
-    let may_free = |&(call, effects): &(Inst, ModRef)| {
-        effects.may_write() && view.func.as_call(view.ctx, call).is_some_and(|call| !view.effects().is_nofree(&call))
+    let (effects, address) = (view.effects(), group.location.address);
+    // The storage of a `writable` or `byval` argument is the caller's, for as long as the call lasts.
+    if address.base.as_arg().is_none() || effects.is_writable(address.base) {
+        return false;
+    }
+    let frees_argument = |call: &Call, position: usize| {
+        // A callee that freed it would write more than known bytes.
+        let summary = call.target.and_then(|callee| effects.facts.argument_summary(callee, position));
+        view.ctx.is_pointer(view.func.type_of(view.ctx, call.args[position]))
+            && view.alias(&view.arg_location(call, position).without_promises(), &group.location) != Alias::No
+            && effects.may_free(call, position)
+            && summary.is_none_or(|summary| summary.writes.is_none())
     };
-    group.location.address.kind == BaseKind::Incoming && group.interruptions.iter().any(may_free)
+    let may_free = |call: Call| match view.is_private(address.base, address.kind) {
+        true => (0..call.args.len()).any(|position| frees_argument(&call, position)),
+        false => !effects.is_nofree(&call),
+    };
+    let writers = group.interruptions.iter().filter(|(_, effects)| effects.may_write());
+    writers.filter_map(|&(call, _)| view.func.as_call(view.ctx, call)).any(may_free)
 }
 
 fn align_of(view: &View, access: Inst) -> Align {

@@ -3,9 +3,9 @@
 //! It moves to a block that it dominates, so its operands still have the values that they had when it last ran.
 
 use memopt_ir::{Block, Inst, Op, Position};
-use memopt_memssa::{Clobber, Editor, View, merge};
+use memopt_memssa::{Clobber, Editor, Location, View, merge};
 
-use super::{SUNK, SUNK_LOADS};
+use super::{SUNK, SUNK_LOADS, is_disabled};
 use crate::Report;
 
 pub(super) fn run(editor: &mut Editor, report: &mut Report) {
@@ -71,10 +71,13 @@ fn check(view: &View, inst: Inst, block: Block) -> Option<Inst> {
     {
         return None;
     }
-    let is_unchanged =
-        |location| view.clobber_since(view.ssa().state_at_start(target), &location, Some(inst)) == Clobber::None;
-    // Constant memory is never clobbered, but it may be freed.
-    let may_read_later =
-        |location: memopt_memssa::Location| !view.is_constant(&location) && is_unchanged(location.without_promises());
+    let left = std::iter::successors(Some(own), |&inner| loops.parent(inner));
+    if left.take_while(|&around| !loops.contains(around, target)).any(|around| is_disabled(view, around)) {
+        return None;
+    }
+    let may_read_later = |location: Location| {
+        let state = view.ssa().state_at_start(target);
+        view.obstacle_to_later_read(inst, state, &location.without_promises()) == Clobber::None
+    };
     func.first_insertion_point(target).filter(|_| load.is_none() || view.location(inst).is_some_and(may_read_later))
 }

@@ -2,8 +2,8 @@
 //!
 //! That is so for a `byval` argument, which the callee copies again, and for one that it neither writes nor captures.
 
-use memopt_ir::{Align, AttrKind, Call, CaptureInfo, Flags, Inst, ModRef, Op, TailKind};
-use memopt_memssa::{BaseKind, Clobber, Editor, Location, Size, View, merge};
+use memopt_ir::{Align, AttrKind, Call, CaptureInfo, Flags, Inst, ModRef, Op};
+use memopt_memssa::{BaseKind, Clobber, Direction, Editor, Location, Size, View, merge};
 
 use super::forward::{Original, check_original};
 use super::{BYVAL, READ_ONLY};
@@ -15,7 +15,7 @@ pub(super) fn forward(editor: &mut Editor, report: &mut Report, inst: Inst) {
     let Some(call) = editor
         .func()
         .as_call(ctx, inst)
-        .filter(|call| call.intrinsic.is_none() && call.sig.tail != Some(TailKind::MustTail))
+        .filter(|call| call.intrinsic.is_none() && !editor.view().effects().is_guaranteed_tail_call(inst))
     else {
         return;
     };
@@ -55,6 +55,9 @@ fn check(view: &View, call: &Call, position: usize) -> Option<(&'static Statisti
     // A callee that may write the original, through any pointer, would see its argument change.
     let is_stable =
         is_byval || ![&original.location, &location].iter().any(|place| view.mod_ref(call.inst, place).may_write());
+    // The callee reads the original as late as it likes, perhaps after a release of its own.
+    let is_stable = is_stable
+        && (is_byval || view.obstacle(&view.moved_read(&original.location, Direction::Later), call.inst).is_none());
     (is_fit && is_stable).then_some((if is_byval { &BYVAL } else { &READ_ONLY }, original, align))
 }
 

@@ -8,14 +8,14 @@
 //! The write to the destination moves earlier, so nothing in between may see it: no access, no caller after an unwind,
 //! and not the callee itself, whether by reading the destination or by comparing addresses.
 
-use memopt_ir::{Align, AllocaKind, Captures, Flags, Inst, Intrinsic, ModRef, Op, Position, Value};
-use memopt_memssa::{BaseKind, Clobber, Editor, Exit, Location, Unwinding, View, merge};
+use memopt_ir::{Align, AllocaKind, Captures, Flags, Inst, Intrinsic, ModRef, Op, Position, Type, Value};
+use memopt_memssa::{BaseKind, Clobber, Direction, Editor, Location, Obstacle, Unwinding, View, merge};
 
 use super::Copy;
 use crate::Missed;
 use crate::budget::Budget;
-use crate::redundancy::is_uninitialized;
 use crate::transfers::{arg_align, can_align, drop_tail, raise_align};
+use crate::undefined::{is_uninitialized, may_hold_poison, reads_as_poison};
 
 pub(super) struct Plan {
     call: Inst,
@@ -24,6 +24,8 @@ pub(super) struct Plan {
     start: Option<Inst>,
     /// The alignment that the destination has to be given.
     align: Option<Align>,
+    /// Whether the destination has to be made `undef` first, as the temporary was.
+    resets: bool,
 }
 
 /// The stack slot that `location` is the whole of, and its alignment.
@@ -77,7 +79,10 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
     let (start, may_stop) = check_dest_unseen(view, call, copy, &dest, slot_align)?;
     check_address_unseen(view, call, copy, temporary.into())?;
     let align = (stated_align < slot_align || may_stop).then_some(slot_align);
-    Ok(Plan { call, temporary, start, align })
+    let may_read = view.mod_ref(call, &source).may_read();
+    let resets =
+        start.is_none() && (may_hold_poison(view, call, &dest) || may_read && reads_as_poison(view, call, &dest));
+    Ok(Plan { call, temporary, start, align, resets })
 }
 
 /// Nothing from `call` up to the copy may touch the destination, or leave it written where it would not have been.
@@ -97,7 +102,7 @@ fn check_dest_unseen(
             .constant_offset()
             .zip(dest.size.bytes())
             .is_some_and(|(offset, size)| effects.is_readable_at(address.base, offset, size));
-    let mut budget = Budget::new(view);
+    let (motion, mut budget) = (view.moved_write(dest, Direction::Earlier), Budget::new(view));
     let (mut access, mut start, mut may_stop) = (call, None, false);
     while access != copy.writer {
         budget.block(view)?;
@@ -107,10 +112,12 @@ fn check_dest_unseen(
             && start.is_none()
         {
             start = Some(access);
-        } else if view.mod_ref(access, dest) != ModRef::NONE {
-            return Err(Missed::ReadBy(access));
-        } else if view.may_leave_early(access, dest) && !view.is_dead_after(Exit::Unwind, dest) {
-            return Err(Missed::VisibleAfter(access));
+        } else if let Some(obstacle) = view.obstacle(&motion, access) {
+            return Err(if obstacle == Obstacle::Leaves {
+                Missed::VisibleAfter(access)
+            } else {
+                Missed::ReadBy(access)
+            });
         } else if !behavior.always_continues() && !can_write_early {
             return Err(Missed::MayRace);
         }
@@ -156,7 +163,7 @@ fn check_address_unseen(view: &View, call: Inst, copy: Copy, temporary: Value) -
     if returns { Ok(()) } else { Err(Missed::Escapes(call)) }
 }
 
-pub(super) fn apply(editor: &mut Editor, copy: Copy, Plan { call, temporary, start, align }: Plan) {
+pub(super) fn apply(editor: &mut Editor, copy: Copy, Plan { call, temporary, start, align, resets }: Plan) {
     let (ctx, dest) = (editor.ctx(), copy.dest.address);
     if let Some(align) = align {
         raise_align(editor, dest, align);
@@ -168,6 +175,11 @@ pub(super) fn apply(editor: &mut Editor, copy: Copy, Plan { call, temporary, sta
         true => copy.dest_pointer,
         false => editor.insert_before(call, |cursor| cursor.offset(dest.base, dest.offset, Flags::NONE)),
     };
+    if resets {
+        let bytes = copy.source.size.bytes().expect("the source is a whole slot");
+        let (byte, length) = (ctx.undef(Type::I8).into(), ctx.uint(Type::I64, bytes.into()).into());
+        editor.insert_before(call, |cursor| cursor.memset((pointer, Align::ONE), byte, length));
+    }
     editor.modify(call, |func| {
         for position in 1..func.operands(call).len() {
             if func.operand(call, position) == temporary.into() {

@@ -8,7 +8,7 @@
 use memopt_ir::{
     Align, AllocaKind, Attachments, AttrKind, CastOp, Flags, Inst, Intrinsic, ModRef, Op, Position, Value,
 };
-use memopt_memssa::{Address, BaseKind, Editor, Exit, Location, View, merge};
+use memopt_memssa::{Address, BaseKind, Clobber, Direction, Editor, Exit, Location, Obstacle, Unwinding, View, merge};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -17,8 +17,8 @@ use super::call_slot::{is_lifetime_marker, whole_slot};
 use super::lifetimes::{self, Markers};
 use crate::Missed;
 use crate::dse::{Detail, Liveness};
-use crate::redundancy::is_uninitialized;
 use crate::transfers::{can_align, raise_align};
+use crate::undefined::{is_uninitialized, may_hold_poison, reads_as_poison, writes_no_poison};
 
 /// For each unit of `-memssa-check-limit`, how many uses an object may have. Each write costs a search.
 const USES_PER_UNIT: usize = 2;
@@ -101,12 +101,51 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
         }
     }
 
+    let own_reads = || {
+        let reads = |&access: &Inst| !is_move(access) && view.mod_ref(access, &guest).may_read();
+        guest_uses.accesses.iter().copied().filter(reads)
+    };
+    // What was read from the guest is now read from the host, later than the copy read it there.
+    for &copy in
+        guest_uses.accesses.iter().filter(|&&access| is_move(access) && view.mod_ref(access, &guest).may_write())
+    {
+        own_reads().try_for_each(|read| check_no_barrier(view, copy, read, &host))?;
+    }
     let markers = lifetimes::plan(view, &guest_uses, &host_uses, !view.is_private(base, kind));
+    // The guest starts as `undef`. If that is ever read, the host's bytes must be no worse.
+    let is_start = |marker: &&Inst| func.intrinsic(ctx, **marker) == Some(Intrinsic::LifetimeStart);
+    for &start in guest_uses.markers.iter().filter(is_start).filter(|&&start| !markers.keeps(start)) {
+        if view.ssa().kind(start).is_some() && may_hold_poison(view, start, &host) {
+            liveness.check_dead(view, start, &guest, Detail::AnyByte).map_err(|needed| needed.reason)?;
+        }
+    }
+    let is_unwritten = |read| view.written_location(read).is_none() && !is_initialized(view, read, &guest);
+    if let Some(read) = own_reads().find(|&read| reads_as_poison(view, read, &host) && is_unwritten(read)) {
+        return Err(Missed::ReadBy(read));
+    }
     let tagged = host_uses.accesses.into_iter().filter(|&access| func.attachments(access) != Attachments::EMPTY);
     let mut accesses: Vec<Inst> = guest_uses.accesses.into_iter().chain(tagged).collect();
     accesses.sort_unstable();
     accesses.dedup();
     Ok(Plan { guest: slot, align, host: host.address, accesses, markers })
+}
+
+/// Succeeds if no other thread can be given `host` by a release between `copy` and the end of `read`.
+fn check_no_barrier(view: &View, copy: Inst, read: Inst, host: &Location) -> Result<(), Missed> {
+    let motion = view.moved_read(host, Direction::Later);
+    if motion.stops() == Unwinding::Ignored {
+        return Ok(());
+    } else if view.obstacle(&motion, read) == Some(Obstacle::Barrier) || !view.flow.precedes(view.func, copy, read) {
+        return Err(Missed::ReadBy(read));
+    }
+    Missed::unless_clear(view.barrier_since(copy, view.ssa().state_before(view.func, read), host))
+}
+
+/// Whether one earlier write has set all that `read` reads of `guest`.
+fn is_initialized(view: &View, read: Inst, guest: &Location) -> bool {
+    let part = view.location(read).unwrap_or(*guest);
+    let covers = |def| view.written_location(def).is_some_and(|written| written.offset_of(&part).is_some());
+    matches!(view.clobber(read, &part), Clobber::Def(def) if covers(def))
 }
 
 /// Whether `copy` goes between the two objects, in either direction, and would copy bytes onto themselves.
@@ -133,9 +172,11 @@ fn check_no_interference(
     if view.mod_ref(access, other) != ModRef::NONE {
         return Err(Missed::ReadBy(access));
     }
-    // `initializes` hides an argument's old bytes from this function, but not from a caller that it unwinds to.
-    let is_hidden = view.is_dead_after(Exit::Unwind, other) || view.func.attrs(view.ctx).has(AttrKind::NoUnwind);
-    if is_hidden && is_uninitialized(view, view.clobber(access, &lost), &lost) {
+    // `initializes` hides an argument's old bytes from this function, but not from a caller that it leaves to early.
+    let always_returns = view.func.attrs(view.ctx).has(AttrKind::NoUnwind) && !view.effects().may_long_jump();
+    let is_hidden = view.is_dead_after(Exit::Unwind, other) || always_returns;
+    // A later read of the other object's `undef` may see any value instead, but not poison.
+    if is_hidden && writes_no_poison(view, access) && is_uninitialized(view, view.clobber(access, &lost), &lost) {
         return Ok(());
     }
     if view.may_leave_early(access, other) && !view.is_dead_after(Exit::Unwind, other) {

@@ -1,11 +1,11 @@
 //! A copy takes its bytes from wherever its source got them.
 
-use memopt_ir::{Align, Flags, Inst, Intrinsic, MdKind, MemIntrinsic, MemSource, Value, bytes};
+use memopt_ir::{Align, Flags, Inst, Intrinsic, MdKind, MemIntrinsic, MemSource, Type, Value, bytes};
 use memopt_memssa::{Clobber, Editor, Location, View};
 
 use super::{Copy, EMPTY, FORWARDED, FROM_MEMSET, FROM_UNDEFINED, are_disjoint};
-use crate::redundancy::is_uninitialized;
 use crate::transfers::arg_align;
+use crate::undefined::{is_uninitialized, may_hold_poison};
 use crate::{Missed, Report, Statistic};
 
 pub(super) enum Plan {
@@ -52,8 +52,7 @@ pub(super) fn check_original(
     if transfer.intrinsic == Intrinsic::Memmove && !are_disjoint(view, &original, &view.dest_location(transfer)) {
         return Err(clobbered);
     }
-    // The read moves later: past no store to the original, and not past the end of its lifetime.
-    Missed::unless_clear(view.clobber_since(view.ssa().state_before(view.func, user), &original, Some(earlier)))?;
+    Missed::unless_clear(view.obstacle_to_later_read(earlier, view.ssa().state_before(view.func, user), &original))?;
     let align = arg_align(view.ctx, view.func, earlier, 1).at_offset(offset);
     Ok(Original { pointer, offset, align, location: original })
 }
@@ -72,7 +71,11 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
 
     let clobber = view.clobber(copy.writer, &copy.source);
     if is_uninitialized(view, clobber, &copy.source) {
-        return Ok(Plan::Erase(&FROM_UNDEFINED));
+        if !may_hold_poison(view, copy.writer, &copy.dest) {
+            return Ok(Plan::Erase(&FROM_UNDEFINED));
+        } else if may_become(b"memset") {
+            return Ok(Plan::Fill { byte: ctx.undef(Type::I8).into(), length: transfer.length });
+        }
     }
     let Clobber::Def(earlier) = clobber else {
         return Err(Missed::unless_clear(clobber).err().unwrap_or(Missed::NoEarlierAccess));
@@ -113,7 +116,8 @@ fn filled_length(view: &View, memset: MemIntrinsic, copy: MemIntrinsic, source: 
     let filled = view.dest_location(memset);
     let is_prefix =
         source.offset_of(&filled) == Some(0) && is_uninitialized(view, view.clobber(memset.inst, source), source);
-    is_prefix.then_some(memset.length)
+    // The rest of the destination keeps what it held, in place of `undef`.
+    (is_prefix && !may_hold_poison(view, copy.inst, &view.dest_location(copy))).then_some(memset.length)
 }
 
 /// Carries out the plan, and gives the copy that takes the old one's place, if there is one.

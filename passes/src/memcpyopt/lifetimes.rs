@@ -17,6 +17,12 @@ pub(super) struct Markers {
     dropped: SmallVec<[Inst; 4]>,
 }
 
+impl Markers {
+    pub(super) fn keeps(&self, marker: Inst) -> bool {
+        self.kept.contains(&marker)
+    }
+}
+
 /// `has_escaped` says that the host has accesses that are not among its uses.
 pub(super) fn plan(view: &View, guest: &Uses, host: &Uses, has_escaped: bool) -> Markers {
     let kept = find_kept(view, guest, host, has_escaped).unwrap_or_default();

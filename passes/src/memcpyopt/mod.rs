@@ -229,7 +229,7 @@ fn pair_to_copy(editor: &mut Editor, pair: Copy) -> Option<Inst> {
     };
     // The copy reads the source when the store runs, and reads its padding too.
     if !view.effects().allows_builtin(name)
-        || !view.is_unwritten_between(load.inst, store.inst, &pair.source.without_promises())
+        || !view.may_read_later(load.inst, store.inst, &pair.source.without_promises())
     {
         return None;
     }

@@ -3,8 +3,8 @@
 //! Splitting an object leaves its copies in such parts, as Rust's enums leave a tag and a payload. Whole again, the copy
 //! can be forwarded, or its two sides merged.
 
-use memopt_ir::{Align, Flags, Inst, Intrinsic, MemSource, ModRef, Type, bytes};
-use memopt_memssa::{Editor, Location, Size, View};
+use memopt_ir::{Align, Flags, Inst, Intrinsic, MemSource, Type, bytes};
+use memopt_memssa::{Direction, Editor, Location, Size, View};
 
 use super::{Copy, are_disjoint};
 use crate::transfers::arg_align;
@@ -38,12 +38,13 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
         let [dest, source] =
             [copy.dest, copy.source].map(|part| Location::new(part.address.plus(start), Size::Exact(length)));
         // The store moves down to the copy, and so does the load.
+        let motion = view.moved_write(&written, Direction::Later);
         let is_passed = |between: Inst| {
-            view.ssa().behavior(between).always_continues() && view.mod_ref(between, &written) == ModRef::NONE
+            view.ssa().behavior(between).always_continues() && view.obstacle(&motion, between).is_none()
         };
         let is_clear = are_disjoint(view, &source, &dest)
             && before().take_while(|&between| between != access).all(is_passed)
-            && view.is_unwritten_between(load.inst, copy.writer, &read);
+            && view.may_read_later(load.inst, copy.writer, &read);
         let aligns = if start < 0 {
             [store.access.align, load.access.align]
         } else {

@@ -14,7 +14,7 @@ use memopt_memssa::{Clobber, Editor, View};
 pub(crate) use self::accesses::{EarlierAccesses, Lookup};
 pub(crate) use self::conditions::{Conditions, is_edge_taken};
 use self::expressions::Expressions;
-pub(crate) use self::source::{Source, check_source, is_uninitialized, read_constant_at};
+pub(crate) use self::source::{Source, check_source, read_constant_at};
 
 /// How an instruction that is no load or store went.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,11 +1,10 @@
 //! Where a load can take its value from, given an earlier access that nothing has clobbered since.
 
-use memopt_ir::{
-    Attr, AttrKind, Const, Function, Inst, Intrinsic, Load, MdKind, MemSource, Op, Ordering, Position, Value, bytes,
-};
-use memopt_memssa::{BaseKind, Clobber, Editor, InitialBytes, Location, View, merge};
+use memopt_ir::{Const, Function, Inst, Load, MdKind, MemSource, Op, Ordering, Position, Value, bytes};
+use memopt_memssa::{Clobber, Editor, InitialBytes, Location, View, merge};
 
 use crate::Missed;
+use crate::undefined::{is_new, is_uninitialized};
 
 /// The bytes that a load reads.
 #[derive(Clone, Copy)]
@@ -83,40 +82,6 @@ pub(crate) fn read_constant_at(view: &View, location: &Location, load: Load) -> 
     let contents =
         global.definitive_initializer().filter(|_| global.variable().is_some_and(|variable| variable.is_constant))?;
     bytes::read_constant(view.ctx, contents, location.address.constant_offset()?, load.ty)
-}
-
-fn is_new(view: &View, access: Inst, location: &Location, initial: InitialBytes) -> bool {
-    location.address.base == access.into()
-        && location.is_current()
-        && view.effects().allocation(access).is_some_and(|allocation| allocation.initial == initial)
-}
-
-/// Whether nothing has been stored at `location`, given its last clobber.
-pub(crate) fn is_uninitialized(view: &View, clobber: Clobber, location: &Location) -> bool {
-    let address = location.address;
-    match clobber {
-        // The walker also reports no clobber for memory that is only promised to be constant.
-        Clobber::None => {
-            (address.kind == BaseKind::Stack || is_to_be_initialized(view, location)) && !view.is_constant(location)
-        }
-        Clobber::Def(def) if view.func.intrinsic(view.ctx, def) == Some(Intrinsic::LifetimeStart) => {
-            view.func.operand(def, 1) == address.base
-        }
-        Clobber::Def(def) => is_new(view, def, location, InitialBytes::Uninitialized),
-        _ => false,
-    }
-}
-
-/// Whether `location` is in a `noalias` argument whose `initializes` says that it holds nothing on entry.
-fn is_to_be_initialized(view: &View, location: &Location) -> bool {
-    let covers = || {
-        let attrs = view.func.arg_attrs(view.ctx, location.address.base.as_arg()?);
-        let Attr::Initializes(ranges) = attrs.get(AttrKind::Initializes)? else { return None };
-        let start = location.address.constant_offset()?;
-        let end = start.checked_add(location.size.bytes()? as i64)?;
-        Some(ranges.iter().any(|range| range.0 <= start && end <= range.1))
-    };
-    location.address.kind == BaseKind::ExclusiveArgument && covers() == Some(true)
 }
 
 /// What has taken the place of `value`. GVN leaves a replaced load standing until it ends, as a record of what memory

@@ -190,8 +190,8 @@ impl Registers {
             if let Some(value) = fold::simplify(ctx, func, &flow, inst) {
                 self.suspects.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
                 func.replace_and_erase(inst, value);
-            } else if func.as_store(inst).is_some_and(|store| ctx.is_undef_or_poison(store.value)) {
-                // It came from a copy of bytes that were never written.
+            } else if func.as_store(inst).is_some_and(|store| ctx.is_poison(store.value)) {
+                // A store of `undef` stays, since it may hide poison. `dse` can tell whether it does.
                 self.suspects.extend(func.operand(inst, 1).as_inst());
                 func.erase(inst);
             }

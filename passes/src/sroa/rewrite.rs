@@ -290,7 +290,12 @@ impl Rewriter<'_> {
                 let value = self.read(source, ty);
                 self.write(dest, value);
             }
-            (Place::Nowhere, _) | (_, Place::Nowhere) => {}
+            (Place::Nowhere, _) => {}
+            // The destination may hold poison, which the copy would turn into `undef`. `dse` can tell whether it does.
+            (_, Place::Nowhere) => {
+                let (to, length) = (self.address(dest), self.length(dest));
+                self.cursor.memset(to, ctx.undef(Type::I8).into(), length);
+            }
             _ => {
                 let is_inline = self.cursor.func.intrinsic(ctx, self.inst) == Some(Intrinsic::MemcpyInline);
                 let intrinsic = if is_inline { Intrinsic::MemcpyInline } else { Intrinsic::Memcpy };

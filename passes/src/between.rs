@@ -1,11 +1,9 @@
 //! The accesses on the paths before or after an instruction.
 
-use memopt_ir::{Block, Inst, Intrinsic, MemSource};
-use memopt_memssa::{AccessKind, BaseKind, Location, Unwinding, View};
+use memopt_ir::{Block, Inst};
+use memopt_memssa::{Location, Unwinding, View};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-
-use crate::redundancy::is_uninitialized;
 
 /// For each unit of `-memssa-check-limit`, how many accesses and blocks one search may look at.
 const STEPS_PER_UNIT: u32 = 4;
@@ -14,7 +12,7 @@ const MAX_FOUND: usize = 6;
 
 /// Where a search goes from the instruction that it is about.
 #[derive(Clone, Copy)]
-pub(super) enum Stretch {
+pub(crate) enum Stretch {
     /// Back to an access that dominates it, or else to the entry along paths that go round no loop.
     Since(Option<Inst>),
     /// On to an access that post-dominates it, or else to the exits.
@@ -25,14 +23,14 @@ pub(super) enum Stretch {
 
 /// The accesses that a search has picked out, nearest first.
 #[derive(Default)]
-pub(super) struct Found {
-    pub(super) accesses: SmallVec<[Inst; MAX_FOUND]>,
+pub(crate) struct Found {
+    pub(crate) accesses: SmallVec<[Inst; MAX_FOUND]>,
     /// Whether there are no others.
-    pub(super) is_complete: bool,
+    pub(crate) is_complete: bool,
 }
 
 /// The accesses within `stretch` of `origin` that may bear on `location` and pass `test`.
-pub(super) fn find(
+pub(crate) fn find(
     view: &View,
     origin: Inst,
     stretch: Stretch,
@@ -80,27 +78,4 @@ pub(super) fn find(
         }
     }
     Found { is_complete: true, ..found }
-}
-
-/// Whether the dead write `inst` is a memset that clears a local buffer after its last use, as code that handles a
-/// secret does. One that comes before the first use, or that something overwrites, only initializes.
-pub(crate) fn is_wipe(view: &View, inst: Inst) -> bool {
-    let (ctx, func) = (view.ctx, view.func);
-    let Some(memset) = func.as_mem_intrinsic(ctx, inst).filter(|it| matches!(it.source, MemSource::Byte(_))) else {
-        return false;
-    };
-    let location = view.dest_location(memset);
-    let overwrites = |access| {
-        view.ssa().kind(access) == Some(AccessKind::Def)
-            && view.written_location(access).is_some_and(|written| written.address.base == location.address.base)
-    };
-    // In a loop, what follows the end of the buffer's life is the next iteration's use of it.
-    let end = find(view, inst, Stretch::Until(None), &location, |access| {
-        overwrites(access)
-            || func.intrinsic(ctx, access) == Some(Intrinsic::LifetimeEnd)
-                && func.operand(access, 1) == location.address.base
-    });
-    matches!(location.address.kind, BaseKind::Stack | BaseKind::Fresh)
-        && !is_uninitialized(view, view.clobber(inst, &location), &location)
-        && !end.accesses.first().copied().is_some_and(overwrites)
 }
