@@ -10,7 +10,7 @@
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::Loop;
-use memopt_ir::{Align, Block, Call, Inst, ModRef, Op, bytes};
+use memopt_ir::{Align, Block, Call, Inst, Op, bytes};
 use memopt_memssa::{Alias, Editor, State, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
