@@ -8,60 +8,49 @@
 //!   printed in parallel. The index that interning returns depends on thread timing, so it may be compared for
 //!   equality and hashed, but must never decide an order that reaches the output.
 
-mod append_vec;
-mod attributes;
 pub mod build;
 pub mod bytes;
 pub mod cfg;
-mod constant;
-mod context;
-mod cursor;
-mod data_layout;
+mod core;
 pub mod debug_info;
-mod debug_record;
+mod eval;
+#[doc(hidden)]
+pub mod facts;
 pub mod fold;
-mod function;
-mod global;
-mod inst;
-mod interner;
-mod intrinsics;
-mod known_intrinsic;
-mod memory_effects;
-mod metadata;
-mod module;
-mod parallel;
-mod side_table;
+mod parse;
+mod print;
+mod simplify;
 pub mod ssa;
-mod strip;
+mod support;
 pub mod text;
-mod type_layout;
-mod types;
-mod value;
 pub mod verify;
-mod views;
 
-pub use attributes::{AllocKind, Attr, AttrKind, AttrList, AttrListData, AttrSet, AttrSetData};
-pub use constant::{Const, ConstData, ConstExpr, ConstKind, InlineAsm, Int};
-pub use context::{Context, Symbol};
-pub use cursor::Cursor;
-pub use data_layout::{Align, Alignments, DataLayout};
-pub use debug_record::{DebugLocation, DebugRecord};
-pub use function::{Function, Position, Use};
-pub use global::{
+pub use self::core::attributes::{AllocKind, Attr, AttrKind, AttrList, AttrListData, AttrSet, AttrSetData};
+pub use self::core::constant::{Const, ConstData, ConstExpr, ConstKind, InlineAsm, Int};
+pub use self::core::context::{Context, Symbol};
+pub use self::core::cursor::Cursor;
+pub use self::core::data_layout::{Align, Alignments, DataLayout};
+pub use self::core::debug_record::{DebugLocation, DebugRecord};
+pub use self::core::function::{Function, Position, Use};
+pub use self::core::global::{
     Comdat, ComdatKind, DllStorage, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Sanitizer, TlsModel,
     UnnamedAddr, Variable, Visibility,
 };
-pub use inst::{
+pub use self::core::inst::{
     Access, AllocaKind, BinOp, CallSig, CallSigData, CastOp, Flags, FloatPred, Indices, IntPred, Op, Ordering, RmwOp,
     SyncScope, TailKind,
 };
-pub use known_intrinsic::Intrinsic;
-pub use memory_effects::{CaptureInfo, Captures, MemoryEffects, MemoryKind, ModRef};
-pub use metadata::{Attachments, Md, MdKind, NodeKind};
-pub use module::Module;
-pub use parallel::{may_use_threads, on_this_thread};
-pub use side_table::SideTable;
-pub use type_layout::Layout;
-pub use types::{FloatKind, FunctionType, StructBody, Type, TypeKind};
-pub use value::{Arg, Block, Inst, Value, ValueKind};
-pub use views::{Call, Load, MemIntrinsic, MemSource, Store};
+pub use self::core::known_intrinsic::Intrinsic;
+pub use self::core::memory_effects::{CaptureInfo, Captures, MemoryEffects, MemoryKind, ModRef};
+pub use self::core::metadata::{Attachments, Md, MdKind, NodeKind};
+pub use self::core::module::Module;
+pub use self::core::type_layout::Layout;
+pub use self::core::types::{FloatKind, FunctionType, StructBody, Type, TypeKind};
+pub use self::core::value::{Arg, Block, Inst, Value, ValueKind};
+pub use self::core::views::{Call, Load, MemIntrinsic, MemSource, Store};
+#[doc(hidden)]
+pub use self::eval::{Gep, constant_gep_offset};
+pub use self::support::parallel::{may_use_threads, on_this_thread};
+pub use self::support::side_table::SideTable;
+#[doc(hidden)]
+pub use self::support::{scc::Components, union_find::UnionFind};

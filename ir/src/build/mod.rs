@@ -16,6 +16,7 @@
 mod blocks;
 mod effects;
 mod error;
+mod exit;
 mod finish;
 mod fragment;
 mod instructions;
@@ -31,9 +32,9 @@ pub use self::effects::FunctionEffects;
 pub use self::error::{BuildError, Misuse};
 pub use self::fragment::Rewrite;
 use self::structured::Nesting;
+use crate::print::type_text;
 use crate::ssa::SsaBuilder;
 pub use crate::ssa::Variable;
-use crate::text::type_text;
 use crate::{Block, Context, Function, Inst, Md, Op, SideTable, Type, Value, ValueKind};
 
 /// For each instruction of one function, the bytes of the front end's source that it was built for.

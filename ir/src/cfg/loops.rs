@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::{Cfg, DomTree};
 use crate::Block;
-use crate::interner::entity;
+use crate::support::interner::entity;
 
 entity!(
     /// A natural loop: a header, and the blocks on the cycles through it that it dominates.
@@ -261,7 +261,7 @@ impl Loops {
     /// Where the blocks end that can run after the immediate dominator of `block` and before `block`. They all follow
     /// that dominator and have positions below this one, which is that of `block` itself unless a cycle leads back.
     #[inline]
-    pub fn horizon(&self, block: Block) -> u32 {
+    pub fn region_end(&self, block: Block) -> u32 {
         let in_loop = self.headed_by(block).map_or(self.position(block), |own| self.span(own).end);
         self.irreducible_region(block).map_or(in_loop, |region| in_loop.max(region.end))
     }

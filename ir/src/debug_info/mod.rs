@@ -1,13 +1,13 @@
 //! What passes need to keep debug information true: typed views of its nodes, and the repair of records.
 
-mod settle;
+mod salvage;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-pub use self::settle::settle_records;
-use crate::metadata::expression::{FRAGMENT, operations};
+pub use self::salvage::settle_records;
+use crate::core::metadata::expression::{FRAGMENT, operations};
 use crate::{Context, Md, NodeKind};
 
 /// `DW_OP_deref`

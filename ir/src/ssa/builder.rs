@@ -12,7 +12,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::remove_redundant_phis;
-use crate::interner::entity;
+use crate::support::interner::entity;
 use crate::{Block, Context, Function, Inst, Type, Value};
 
 entity!(

@@ -14,7 +14,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::cfg::Flow;
-use crate::{Block, Context, Function, Inst, Op, Type, Value, fold};
+use crate::{Block, Context, Function, Inst, Op, Type, Value, simplify};
 
 /// Something that happens to a variable. At one instruction, a read comes before a write.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -237,7 +237,7 @@ impl Promoter {
         }
         while let Some(phi) = self.queue.pop_front() {
             self.is_queued[phi] = false;
-            let Some(value) = fold::simplify(ctx, func, flow, phi) else { continue };
+            let Some(value) = simplify::simplify(ctx, func, flow, phi) else { continue };
             func.erase(phi);
             for user in func.users(phi).filter(|&user| user >= oldest) {
                 if !std::mem::replace(&mut self.is_queued[user], true) {

@@ -5,8 +5,10 @@
 //!
 //! Cost: linear for each level of nested groups.
 
+use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::support::scc::Components;
 use crate::{Function, Inst, Value};
 
 /// Replaces each of `phis` that can only ever have one value by that value. Erased phis are skipped.
@@ -28,42 +30,20 @@ pub fn remove_redundant_phis(func: &mut Function, phis: &[Inst]) {
     }
 }
 
-/// The strongly connected components of `phis`, each after those that it takes operands from (Tarjan).
+/// The strongly connected components of `phis`, each after those that it takes operands from.
 fn find_groups(func: &Function, phis: &[Inst]) -> Vec<Vec<Inst>> {
-    const UNSEEN: usize = 0;
-    const DONE: usize = usize::MAX;
-    // The height of the lowest place in `open` that a phi is known to reach.
-    let mut lowest: FxHashMap<Inst, usize> = phis.iter().map(|&phi| (phi, UNSEEN)).collect();
-    let (mut groups, mut open) = (Vec::new(), Vec::new());
-    // Each frame is a phi, its height in `open`, and the next of its operands to follow.
-    let mut frames: Vec<(Inst, usize, usize)> = Vec::new();
-    for &root in phis {
-        let mut entering = Some(root).filter(|root| lowest[root] == UNSEEN);
-        loop {
-            if let Some(phi) = entering.take() {
-                open.push(phi);
-                lowest.insert(phi, open.len());
-                frames.push((phi, open.len(), 0));
-            }
-            let Some((phi, height, position)) = frames.last_mut() else { break };
-            let Some(operand) = func.operands(*phi).get(*position) else {
-                if lowest[phi] == *height {
-                    let group = open.split_off(*height - 1);
-                    lowest.extend(group.iter().map(|&member| (member, DONE)));
-                    groups.push(group);
-                }
-                frames.pop();
-                continue;
-            };
-            match operand.as_inst().and_then(|source| lowest.get(&source)) {
-                Some(&UNSEEN) => entering = operand.as_inst(),
-                reached => {
-                    let reached = reached.map_or(DONE, |&reached| reached).min(lowest[phi]);
-                    lowest.insert(*phi, reached);
-                    *position += 2;
-                }
-            }
-        }
-    }
-    groups
+    let places: FxHashMap<Value, Place> =
+        phis.iter().zip(0..).map(|(&phi, place)| (phi.into(), Place(place))).collect();
+    let mut components = Components::default();
+    components.search((0..phis.len()).map(Place::new), |place, nth| {
+        // An operand from outside counts as an edge to the phi itself.
+        let operand = func.operands(phis[place.index()]).get(2 * nth)?;
+        Some(places.get(operand).copied().unwrap_or(place))
+    });
+    components.iter().map(|group| group.iter().rev().map(|place| phis[place.index()]).collect()).collect()
 }
+
+/// The place of a phi in a list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Place(u32);
+entity_impl!(Place);

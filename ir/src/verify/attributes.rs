@@ -2,7 +2,7 @@
 
 use super::Check;
 use super::typing::{has_float_lanes, has_pointer_lanes, is_int, is_sized};
-use crate::attributes::AttrPlace;
+use crate::core::attributes::AttrPlace;
 use crate::{AllocKind, Attr, AttrKind, AttrList, AttrSetData, Context, FunctionType, MemoryKind, Type, TypeKind};
 
 /// Groups of which a parameter may have at most one.

@@ -110,7 +110,7 @@ impl<'a> BodyChecker<'a> {
 
     #[cold]
     fn show(&self, value: Value) -> String {
-        crate::text::FunctionPrinter::new(self.ctx, self.func).operand(value)
+        crate::print::FunctionPrinter::new(self.ctx, self.func).operand(value)
     }
 
     /// Whether the value of `def` exists at the start of another block. Anything goes where control never comes.

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::body::BodyChecker;
 use super::{Check, Subject, VerifyError};
-use crate::metadata::{Node, expression};
-use crate::parallel::map_with;
+use crate::core::metadata::{Node, expression};
+use crate::support::parallel::map_with;
 use crate::{Context, DebugLocation, DebugRecord, GlobalData, GlobalKind, Inst, Md, MdKind, Module, NodeKind, Op};
 
 /// The positions of a `DILocation`'s fields. Every instruction has one, so they are not looked up by name.
@@ -53,7 +53,7 @@ pub(super) fn check_nodes(module: &Module) -> Result<(), VerifyError> {
         (start..count.min(start + BATCH_NODES)).all(|index| check(Md::node(index)).is_ok())
     };
     if map_with(&starts, || (), is_valid).contains(&false) {
-        crate::text::nodes_in_use(module).into_iter().try_for_each(check)
+        crate::print::nodes_in_use(module).into_iter().try_for_each(check)
     } else {
         Ok(())
     }
@@ -152,7 +152,7 @@ fn check_expression(ctx: &Context, md: Md, variable: Option<Md>) -> Check {
 /// The size of the first type that states one, going through typedefs and qualifiers.
 fn variable_bits(ctx: &Context, variable: Md) -> Option<u64> {
     let base = |&ty: &Md| ctx.md_field(ty, "baseType").filter(|_| ctx.md_node_kind(ty) == Some(NodeKind::DerivedType));
-    let types = std::iter::successors(ctx.md_field(variable, "type"), base).take(crate::text::limits::NESTING);
+    let types = std::iter::successors(ctx.md_field(variable, "type"), base).take(crate::support::limits::NESTING);
     types.filter_map(|ty| ctx.md_int_field(ty, "size")).find(|&size| size != 0)
 }
 

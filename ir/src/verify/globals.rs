@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attachments::md_int;
 use super::{Check, Subject, VerifyError, attributes, debug_info, typing};
-use crate::intrinsics::Generic;
+use crate::core::intrinsics::Generic;
 use crate::{
     AttrKind, Const, ConstKind, Context, DllStorage, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Md, Type,
     TypeKind, UnnamedAddr, Variable, Visibility,

@@ -31,7 +31,7 @@ pub(crate) mod typing;
 use std::fmt;
 
 use self::body::{BodyChecker, Memo};
-use crate::parallel::{batches, map_with};
+use crate::support::parallel::{batches, map_with};
 use crate::{Context, Function, Global, Inst, Md, Module};
 
 /// The outcome of one check: nothing, or the rule that is broken.
@@ -85,7 +85,7 @@ impl VerifyError {
     pub fn describe(&self, ctx: &Context, func: &Function) -> String {
         match self.subject {
             Subject::Inst(global, inst) if global == func.global() => {
-                format!("{self}\n{}", crate::text::FunctionPrinter::new(ctx, func).inst(inst))
+                format!("{self}\n{}", crate::print::FunctionPrinter::new(ctx, func).inst(inst))
             }
             _ => self.to_string(),
         }

@@ -3,6 +3,7 @@
 //! This is the only place that reads attributes to answer that. A call of which nothing is known does everything.
 
 mod allocation;
+pub(crate) mod call_graph;
 pub(crate) mod library;
 mod speculation;
 mod uses;

@@ -5,7 +5,7 @@ use memopt_ir::{
 };
 
 use super::Effects;
-use crate::address::constant_gep_offset;
+use memopt_ir::constant_gep_offset;
 
 /// Longer chains of constant offsets are taken to lead anywhere. Front ends emit one step for each nested field.
 const MAX_OFFSET_STEPS: usize = 16;

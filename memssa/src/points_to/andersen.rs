@@ -7,6 +7,7 @@
 //! A cycle that moves its pointers, as `p = p + 8` does, would walk them through every cell and out of the object. It
 //! is collapsed to a node that holds only "anywhere", which is where that walk ends.
 
+use memopt_ir::UnionFind;
 use std::collections::VecDeque;
 
 use cranelift_entity::SecondaryMap;
@@ -15,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::constraints::{Constraint, Constraints, Node, Object, Objects, Shift, Signature, Target};
 use super::solution::{OutOfBudget, Set, Solution, TargetSet};
-use crate::components::Components;
+use memopt_ir::Components;
 
 /// More new targets than this wait until nothing else is left to do.
 const MAX_PROMPT_TARGETS: usize = 4;
@@ -24,21 +25,21 @@ const MAX_PROMPT_TARGETS: usize = 4;
 struct NodeData {
     set: TargetSet,
     /// The part of `set` that has not been sent along the edges yet.
-    news: TargetSet,
+    delta: TargetSet,
     edges: SmallVec<[(Node, Shift); 2]>,
     /// The loads, stores and calls through this node, as places in the list of constraints.
     users: SmallVec<[u32; 4]>,
-    /// The node that this one has been collapsed into.
-    parent: Option<Node>,
     /// Whether it lies on a cycle that moves its pointers.
-    blurs: bool,
+    loses_offsets: bool,
 }
 
 struct Solver<'a> {
     objects: &'a Objects,
     constraints: &'a [Constraint],
     nodes: SecondaryMap<Node, NodeData>,
-    /// Includes every node that has news.
+    /// The nodes that have been collapsed into one.
+    classes: UnionFind<Node>,
+    /// Includes every node that has delta.
     changed: Vec<Node>,
     /// Large sets of new targets whose users have not been applied. Most of their objects are about to escape.
     deferred: VecDeque<(Node, TargetSet)>,
@@ -52,8 +53,9 @@ struct Solver<'a> {
 const TARGETS_PER_STEP: u64 = 4;
 
 /// Solves `constraints`, over the objects and nodes of `layout` and any further nodes, in at most `budget` steps.
-pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {
+pub(crate) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {
     let mut solver = Solver {
+        classes: UnionFind::default(),
         objects: &layout.objects,
         constraints,
         nodes: SecondaryMap::with_capacity(layout.node_count),
@@ -65,14 +67,14 @@ pub(super) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u6
         budget,
     };
     solver.read_constraints();
-    let mut components = Components::new();
+    let mut components = Components::default();
     while !solver.changed.is_empty() || !solver.deferred.is_empty() {
         solver.run_wave(&mut components)?;
     }
     let mut solution = Solution::new(solver.objects, solver.escaped.clone());
     let mut sets = SecondaryMap::<Node, Option<Set>>::new();
     for node in solver.nodes.keys() {
-        let root = solver.find(node);
+        let root = solver.classes.find(node);
         let known = solution.sets.len();
         let set = *sets[root].get_or_insert_with(|| solution.intern(solver.objects, &solver.nodes[root].set));
         if solution.sets.len() > known {
@@ -99,61 +101,53 @@ impl Solver<'_> {
         }
     }
 
-    fn find(&mut self, mut node: Node) -> Node {
-        while let Some(parent) = self.nodes[node].parent {
-            self.nodes[node].parent = self.nodes[parent].parent.or(Some(parent));
-            node = parent;
-        }
-        node
-    }
-
     fn check_budget(&self) -> Result<(), OutOfBudget> {
         if self.steps > self.budget { Err(OutOfBudget) } else { Ok(()) }
     }
 
     fn run_wave(&mut self, components: &mut Components<Node>) -> Result<(), OutOfBudget> {
         let mut roots = std::mem::take(&mut self.changed);
-        roots.retain(|&node| !self.nodes[node].news.is_empty());
+        roots.retain(|&node| !self.nodes[node].delta.is_empty());
         components.search(roots, |node, nth| {
             self.steps += 1;
             let to = self.nodes[node].edges.get(nth)?.0;
-            Some(self.find(to))
+            Some(self.classes.find(to))
         });
         components.iter().for_each(|component| self.collapse(component));
 
         let mut arrivals = Vec::new();
         for &node in components.iter().rev().flatten() {
-            let news = std::mem::take(&mut self.nodes[node].news);
-            if news.is_empty() {
+            let delta = std::mem::take(&mut self.nodes[node].delta);
+            if delta.is_empty() {
                 continue;
             }
             for nth in 0..self.nodes[node].edges.len() {
                 let (to, shift) = self.nodes[node].edges[nth];
-                self.send(&news, to, shift);
+                self.send(&delta, to, shift);
             }
             self.check_budget()?;
             if node == Node::OUTSIDE {
-                news.iter().for_each(|target| self.escape(self.objects.owner(target)));
+                delta.iter().for_each(|target| self.escape(self.objects.owner(target)));
             }
-            arrivals.extend((!self.nodes[node].users.is_empty()).then_some((node, news)));
+            arrivals.extend((!self.nodes[node].users.is_empty()).then_some((node, delta)));
         }
-        self.deferred.extend(arrivals.extract_if(.., |(_, news)| news.iter().nth(MAX_PROMPT_TARGETS).is_some()));
-        if arrivals.is_empty() && self.changed.iter().all(|&node| self.nodes[node].news.is_empty()) {
+        self.deferred.extend(arrivals.extract_if(.., |(_, delta)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some()));
+        if arrivals.is_empty() && self.changed.iter().all(|&node| self.nodes[node].delta.is_empty()) {
             arrivals.extend(self.deferred.pop_front());
         }
-        arrivals.into_iter().try_for_each(|(node, news)| self.follow(node, &news))?;
+        arrivals.into_iter().try_for_each(|(node, delta)| self.follow(node, &delta))?;
         self.check_budget()
     }
 
     /// Applies the loads, stores and calls through `node` to its new targets.
-    fn follow(&mut self, node: Node, news: &TargetSet) -> Result<(), OutOfBudget> {
-        let node = self.find(node);
+    fn follow(&mut self, node: Node, delta: &TargetSet) -> Result<(), OutOfBudget> {
+        let node = self.classes.find(node);
         // The cells of an escaped object hold just what the outside's does.
-        let mut distinct = news.without(&self.escaped);
-        if distinct != *news {
+        let mut distinct = delta.without(&self.escaped);
+        if distinct != *delta {
             distinct.insert(Target::OUTSIDE);
         }
-        let callees = if self.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { news };
+        let callees = if self.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { delta };
         for nth in 0..self.nodes[node].users.len() {
             let constraint = &self.constraints[self.nodes[node].users[nth] as usize];
             let targets = if matches!(constraint, Constraint::Call { .. }) { callees } else { &distinct };
@@ -177,7 +171,7 @@ impl Solver<'_> {
         while let Some((node, distance)) = pending.pop() {
             for nth in 0..self.nodes[node].edges.len() {
                 let (to, shift) = self.nodes[node].edges[nth];
-                let to = self.find(to);
+                let to = self.classes.find(to);
                 let Some(known) = distances.get_mut(&to) else { continue };
                 let moved = distance + if let Shift::Cells(by) = shift { i64::from(by) } else { 0 };
                 pending.extend(known.is_none().then_some((to, moved)));
@@ -193,31 +187,32 @@ impl Solver<'_> {
         }
         if moves {
             let data = &mut self.nodes[first];
-            data.blurs = true;
+            data.loses_offsets = true;
             data.set = data.set.iter().map(|target| self.objects.shifted(target, Shift::Unknown)).collect();
         }
         for &node in component {
             let mut edges = std::mem::take(&mut self.nodes[node].edges);
             edges.retain(|edge| {
-                edge.0 = self.find(edge.0);
+                edge.0 = self.classes.find(edge.0);
                 edge.0 != node
             });
             self.nodes[node].edges = edges;
         }
         // What one of the merged nodes has sent, the edges of another may not have carried.
         if moves || keepers.len() < component.len() {
-            component.iter().for_each(|&node| self.nodes[node].news = self.nodes[node].set.clone());
+            component.iter().for_each(|&node| self.nodes[node].delta = self.nodes[node].set.clone());
         }
     }
 
     fn merge(&mut self, keeper: Node, gone: Node) {
-        let gone = std::mem::replace(&mut self.nodes[gone], NodeData { parent: Some(keeper), ..NodeData::default() });
+        self.classes.join(keeper, gone);
+        let gone = std::mem::take(&mut self.nodes[gone]);
         let keeper = &mut self.nodes[keeper];
         self.steps += (gone.set.word_count() + gone.edges.len() + gone.users.len()) as u64;
         keeper.set.add_all(&gone.set);
         keeper.edges.extend(gone.edges);
         keeper.users.extend(gone.users);
-        keeper.blurs |= gone.blurs;
+        keeper.loses_offsets |= gone.loses_offsets;
     }
 
     fn add_target(&mut self, to: Node, target: Target) {
@@ -225,10 +220,10 @@ impl Solver<'_> {
     }
 
     fn send(&mut self, targets: &TargetSet, to: Node, shift: Shift) {
-        let to = self.find(to);
+        let to = self.classes.find(to);
         let data = &mut self.nodes[to];
-        let shift = if data.blurs { Shift::Unknown } else { shift };
-        let mut news = match shift {
+        let shift = if data.loses_offsets { Shift::Unknown } else { shift };
+        let mut delta = match shift {
             Shift::NONE => targets.without(&data.set),
             _ => targets
                 .iter()
@@ -237,13 +232,13 @@ impl Solver<'_> {
                 .without(&data.set),
         };
         self.steps += targets.word_count() as u64;
-        if !news.is_empty() && (data.set.contains(Target::OUTSIDE) || news.contains(Target::OUTSIDE)) {
-            news = news.without(&self.escaped);
+        if !delta.is_empty() && (data.set.contains(Target::OUTSIDE) || delta.contains(Target::OUTSIDE)) {
+            delta = delta.without(&self.escaped);
         }
-        if !news.is_empty() {
-            self.changed.extend(data.news.is_empty().then_some(to));
-            data.set.add_all(&news);
-            data.news.add_all(&news);
+        if !delta.is_empty() {
+            self.changed.extend(data.delta.is_empty().then_some(to));
+            data.set.add_all(&delta);
+            data.delta.add_all(&delta);
         }
     }
 
@@ -253,7 +248,7 @@ impl Solver<'_> {
         if from == Node::OUTSIDE {
             return self.add_target(to, Target::OUTSIDE);
         }
-        let (from, to) = (self.find(from), self.find(to));
+        let (from, to) = (self.classes.find(from), self.classes.find(to));
         if from != to && self.added_edges.insert((from, to)) {
             self.nodes[from].edges.push((to, Shift::NONE));
             let set = std::mem::take(&mut self.nodes[from].set);

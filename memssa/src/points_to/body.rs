@@ -13,24 +13,24 @@ use memopt_ir::{
 use super::builder::Builder;
 use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Shift, Signature, Site};
 use crate::address::Addresses;
-use crate::alias::ranges::{Interval, Ranges};
-use crate::{Address, BaseKind, Effects, InitialBytes};
+use crate::{Address, BaseKind, Effects, InitialBytes, Term};
+use memopt_ir::facts::{Interval, Ranges};
 
 #[derive(Clone, Default)]
-pub(super) struct Body {
+pub(crate) struct Body {
     /// The node of each argument and then of each instruction, if it is a base or has been needed as a value.
     nodes: Vec<PackedOption<Node>>,
     arg_count: usize,
     /// What it touches other than through its arguments and its own slots. Its callers know those better.
-    pub(super) accesses: Vec<(Node, ModRef)>,
+    pub(crate) accesses: Vec<(Node, ModRef)>,
     /// The pointers that it calls, with the type of each call.
-    pub(super) callees: Vec<(Node, Type)>,
+    pub(crate) callees: Vec<(Node, Type)>,
     /// What it lets code outside the module, or another thread, do.
-    pub(super) outside: ModRef,
+    pub(crate) outside: ModRef,
     /// The calls that may free a pointer without a body that says so.
-    pub(super) frees: Vec<(Inst, Node)>,
+    pub(crate) frees: Vec<(Inst, Node)>,
     /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
-    pub(super) is_open: bool,
+    pub(crate) is_open: bool,
 }
 
 impl Body {
@@ -44,7 +44,7 @@ impl Body {
     }
 
     #[inline]
-    pub(super) fn node(&self, value: Value) -> Option<Node> {
+    pub(crate) fn node(&self, value: Value) -> Option<Node> {
         self.nodes.get(self.slot(value)?)?.expand()
     }
 }
@@ -57,7 +57,7 @@ struct BodyBuilder<'a, 'm> {
     result: Node,
 }
 
-pub(super) fn build(module: &mut Builder, effects: Effects) -> Body {
+pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
     let Effects { ctx, func, .. } = effects;
     let arg_count = func.args().len();
     let is_open = effects.is_unsplit_coroutine() || func.attrs(ctx).has(AttrKind::NullPointerIsValid);
@@ -180,7 +180,7 @@ impl BodyBuilder<'_, '_> {
         }
         let Some(address) = address.filter(|_| node != Node::OUTSIDE) else { return (node, anywhere) };
         let ranges = Ranges { ctx: self.effects.ctx, func: self.effects.func, flow: None };
-        let add = |sum: Interval, term| sum.plus(ranges.of_index(term, None).times(term.scale.into()));
+        let add = |sum: Interval, term: &Term| sum.plus(term.range(&ranges, None).times(term.scale.into()));
         let offsets = self.addresses.terms(address.terms).iter().fold(Interval::single(address.offset.into()), add);
         let may_wrap = !address.is_exact && !Interval::signed(address.width.into()).contains(offsets);
         (node, if may_wrap { anywhere } else { offsets.low..=offsets.high })

@@ -9,25 +9,25 @@ use rustc_hash::FxHashSet;
 
 use super::body::{self, Body};
 use super::constraints::{Constraints, Extent, Node, Object, Shift, Signature, Site};
-use crate::call_graph::has_exact_body;
+use crate::effects::call_graph::has_exact_body;
 use crate::{Effects, ModuleFacts};
 
 /// How deep allocator wrappers are followed.
 const MAX_WRAPPER_DEPTH: usize = 8;
 
-pub(super) struct Builder<'a> {
-    pub(super) ctx: &'a Context,
-    pub(super) constraints: Constraints,
+pub(crate) struct Builder<'a> {
+    pub(crate) ctx: &'a Context,
+    pub(crate) constraints: Constraints,
     /// Each global's object, and the node of its address.
-    pub(super) globals: SecondaryMap<Global, Option<(Object, Node)>>,
-    pub(super) is_wrapper: SecondaryMap<Global, bool>,
+    pub(crate) globals: SecondaryMap<Global, Option<(Object, Node)>>,
+    pub(crate) is_wrapper: SecondaryMap<Global, bool>,
     /// The results of the calls of wrappers, each with its callee.
-    pub(super) wrapped: Vec<(Global, Node)>,
+    pub(crate) wrapped: Vec<(Global, Node)>,
     escaped_constants: FxHashSet<Const>,
 }
 
 /// The constraints of `module`, and what else the queries need to know of it.
-pub(super) fn build<'a>(module: &'a Module, facts: &ModuleFacts) -> (Builder<'a>, SecondaryMap<Global, Body>) {
+pub(crate) fn build<'a>(module: &'a Module, facts: &ModuleFacts) -> (Builder<'a>, SecondaryMap<Global, Body>) {
     let ctx = &module.ctx;
     let mut builder = Builder {
         ctx,
@@ -160,7 +160,7 @@ impl Builder<'_> {
     }
 
     /// The node of a constant that is the base of an address.
-    pub(super) fn base_node(&mut self, base: Value) -> Node {
+    pub(crate) fn base_node(&mut self, base: Value) -> Node {
         let named = self.ctx.as_global(base).and_then(|global| self.globals[global]);
         named.map(|(_, address)| address).unwrap_or_else(|| {
             base.as_const().into_iter().for_each(|constant| self.escape_constant(constant));
@@ -170,7 +170,7 @@ impl Builder<'_> {
 
     /// Lets every global that `constant` mentions escape.
     #[inline]
-    pub(super) fn escape_constant(&mut self, constant: Const) {
+    pub(crate) fn escape_constant(&mut self, constant: Const) {
         if matches!(self.ctx.constant(constant).kind, ConstKind::Int(_) | ConstKind::Zero | ConstKind::Float(_)) {
             return;
         }
@@ -186,7 +186,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn signature(&self, function: Global) -> Option<&Signature> {
+    pub(crate) fn signature(&self, function: Global) -> Option<&Signature> {
         self.constraints.objects.data[self.globals[function]?.0].signature.as_ref()
     }
 }

@@ -15,17 +15,17 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use memopt_ir::{Global, Type, Value};
 
 /// Enough for the fields of most structs. An access at an unknown offset costs one edge for each cell.
-pub(super) const MAX_CELLS: u32 = 16;
+pub(crate) const MAX_CELLS: u32 = 16;
 
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
-        pub(super) struct $name(u32);
+        pub(crate) struct $name(u32);
         entity_impl!($name);
 
         impl $name {
-            pub(super) const OUTSIDE: Self = Self(0);
+            pub(crate) const OUTSIDE: Self = Self(0);
         }
     )*};
 }
@@ -54,45 +54,45 @@ pub enum Site {
 
 /// The nodes through which pointers enter and leave a function or a call. A slot that holds no pointer has none.
 #[derive(Clone, Debug)]
-pub(super) struct Signature {
+pub(crate) struct Signature {
     /// A call binds only to a function of its own type. Any other callee is as good as outside.
-    pub(super) ty: Type,
-    pub(super) params: Vec<Option<Node>>,
-    pub(super) result: Option<Node>,
+    pub(crate) ty: Type,
+    pub(crate) params: Vec<Option<Node>>,
+    pub(crate) result: Option<Node>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct ObjectData {
-    pub(super) site: Site,
+pub(crate) struct ObjectData {
+    pub(crate) site: Site,
     /// The target "anywhere". If there are several cells, a target for each follows it.
     anywhere: Target,
     first_cell: Node,
     cell_count: u32,
     /// For a function whose calls are followed into its body.
-    pub(super) signature: Option<Signature>,
+    pub(crate) signature: Option<Signature>,
 }
 
 /// How far a copy moves a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(super) enum Shift {
+pub(crate) enum Shift {
     Cells(i8),
     Unknown,
 }
 
 impl Shift {
-    pub(super) const NONE: Self = Self::Cells(0);
+    pub(crate) const NONE: Self = Self::Cells(0);
 }
 
 /// The first and the last cell that an access may touch, counted from where its pointer points.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(super) struct Extent(pub(super) i8, pub(super) i8);
+pub(crate) struct Extent(pub(crate) i8, pub(crate) i8);
 
 impl Extent {
-    pub(super) const ALL: Self = Self(i8::MIN, i8::MAX);
+    pub(crate) const ALL: Self = Self(i8::MIN, i8::MAX);
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Constraint {
+pub(crate) enum Constraint {
     /// `to = &object`
     AddressOf { to: Node, object: Object },
     /// `to = from + shift`
@@ -107,22 +107,22 @@ pub(super) enum Constraint {
 
 /// The objects, and the numbering of their targets and cells.
 #[derive(Debug)]
-pub(super) struct Objects {
-    pub(super) data: PrimaryMap<Object, ObjectData>,
+pub(crate) struct Objects {
+    pub(crate) data: PrimaryMap<Object, ObjectData>,
     owners: PrimaryMap<Target, Object>,
 }
 
 impl Objects {
     #[inline]
-    pub(super) fn owner(&self, target: Target) -> Object {
+    pub(crate) fn owner(&self, target: Target) -> Object {
         self.owners[target]
     }
 
-    pub(super) fn anywhere(&self, object: Object) -> Target {
+    pub(crate) fn anywhere(&self, object: Object) -> Target {
         self.data[object].anywhere
     }
 
-    pub(super) fn start(&self, object: Object) -> Target {
+    pub(crate) fn start(&self, object: Object) -> Target {
         self.at(object, 0)
     }
 
@@ -132,17 +132,17 @@ impl Objects {
         if is_exact { Target(data.anywhere.0 + 1 + cell as u32) } else { data.anywhere }
     }
 
-    pub(super) fn targets(&self, object: Object) -> impl Iterator<Item = Target> + use<> {
+    pub(crate) fn targets(&self, object: Object) -> impl Iterator<Item = Target> + use<> {
         (self.anywhere(object).0..=self.at(object, i64::from(self.data[object].cell_count) - 1).0).map(Target)
     }
 
     /// The cell at whose start `target` points, if that is known.
     #[inline]
-    pub(super) fn cell_number(&self, target: Target) -> Option<i64> {
+    pub(crate) fn cell_number(&self, target: Target) -> Option<i64> {
         (target.0 - self.anywhere(self.owner(target)).0).checked_sub(1).map(i64::from)
     }
 
-    pub(super) fn shifted(&self, target: Target, shift: Shift) -> Target {
+    pub(crate) fn shifted(&self, target: Target, shift: Shift) -> Target {
         match (self.cell_number(target), shift) {
             (Some(cell), Shift::Cells(by)) => self.at(self.owner(target), cell + i64::from(by)),
             _ => self.anywhere(self.owner(target)),
@@ -150,7 +150,7 @@ impl Objects {
     }
 
     /// The cells that an access through a pointer to `target` may touch.
-    pub(super) fn cells(&self, target: Target, extent: Extent) -> impl Iterator<Item = Node> + use<> {
+    pub(crate) fn cells(&self, target: Target, extent: Extent) -> impl Iterator<Item = Node> + use<> {
         let data = &self.data[self.owner(target)];
         let last = i64::from(data.cell_count) - 1;
         let from = |cell: i64, by: i8| (cell + i64::from(by)).clamp(0, last);
@@ -159,22 +159,22 @@ impl Objects {
         cells.map(move |cell| Node(first + cell as u32))
     }
 
-    pub(super) fn all_cells(&self, object: Object) -> impl Iterator<Item = Node> + use<> {
+    pub(crate) fn all_cells(&self, object: Object) -> impl Iterator<Item = Node> + use<> {
         self.cells(self.anywhere(object), Extent::ALL)
     }
 }
 
 /// The input of a solver.
 #[derive(Debug)]
-pub(super) struct Constraints {
-    pub(super) objects: Objects,
-    pub(super) list: Vec<Constraint>,
-    pub(super) node_count: usize,
-    pub(super) cell_bytes: i64,
+pub(crate) struct Constraints {
+    pub(crate) objects: Objects,
+    pub(crate) list: Vec<Constraint>,
+    pub(crate) node_count: usize,
+    pub(crate) cell_bytes: i64,
 }
 
 impl Constraints {
-    pub(super) fn new(cell_bytes: i64) -> Self {
+    pub(crate) fn new(cell_bytes: i64) -> Self {
         let objects = Objects { data: PrimaryMap::new(), owners: PrimaryMap::new() };
         let mut constraints = Self { objects, list: Vec::new(), node_count: 0, cell_bytes };
         let object = constraints.add_object(Site::Outside, Some(0));
@@ -182,13 +182,13 @@ impl Constraints {
         constraints
     }
 
-    pub(super) fn add_node(&mut self) -> Node {
+    pub(crate) fn add_node(&mut self) -> Node {
         self.node_count += 1;
         Node::new(self.node_count - 1)
     }
 
     /// A new object of so many bytes, if that is known.
-    pub(super) fn add_object(&mut self, site: Site, bytes: Option<u64>) -> Object {
+    pub(crate) fn add_object(&mut self, site: Site, bytes: Option<u64>) -> Object {
         let cells = bytes.map_or(u64::MAX, |bytes| bytes.div_ceil(self.cell_bytes as u64));
         let cell_count = cells.clamp(1, MAX_CELLS.into()) as u32;
         let (anywhere, first_cell) = (self.objects.owners.next_key(), Node::new(self.node_count));
@@ -201,30 +201,30 @@ impl Constraints {
     }
 
     /// A new node that points to the start of `object`.
-    pub(super) fn address_of(&mut self, object: Object) -> Node {
+    pub(crate) fn address_of(&mut self, object: Object) -> Node {
         let to = self.add_node();
         self.list.push(Constraint::AddressOf { to, object });
         to
     }
 
-    pub(super) fn copy(&mut self, to: Node, from: Node, shift: Shift) {
+    pub(crate) fn copy(&mut self, to: Node, from: Node, shift: Shift) {
         if to != from || to != Node::OUTSIDE && shift != Shift::NONE {
             self.list.push(Constraint::Copy { to, from, shift });
         }
     }
 
-    pub(super) fn escape(&mut self, from: Node) {
+    pub(crate) fn escape(&mut self, from: Node) {
         self.copy(Node::OUTSIDE, from, Shift::NONE);
     }
 
-    pub(super) fn load(&mut self, to: Node, (pointer, extent): (Node, Extent)) {
+    pub(crate) fn load(&mut self, to: Node, (pointer, extent): (Node, Extent)) {
         match pointer {
             Node::OUTSIDE => self.copy(to, pointer, Shift::NONE),
             _ => self.list.push(Constraint::Load { to, pointer, extent }),
         }
     }
 
-    pub(super) fn store(&mut self, (pointer, extent): (Node, Extent), from: Node) {
+    pub(crate) fn store(&mut self, (pointer, extent): (Node, Extent), from: Node) {
         match pointer {
             Node::OUTSIDE => self.escape(from),
             _ => self.list.push(Constraint::Store { pointer, extent, from }),
@@ -232,19 +232,19 @@ impl Constraints {
     }
 
     /// The shift by this many bytes, if they are known.
-    pub(super) fn shift(&self, bytes: Option<i64>) -> Shift {
+    pub(crate) fn shift(&self, bytes: Option<i64>) -> Shift {
         let whole = bytes.filter(|bytes| bytes % self.cell_bytes == 0);
         whole.and_then(|bytes| i8::try_from(bytes / self.cell_bytes).ok()).map_or(Shift::Unknown, Shift::Cells)
     }
 
     /// The cells of an access that starts at one of `offsets`, and has so many bytes or any number.
-    pub(super) fn extent(&self, offsets: RangeInclusive<i128>, bytes: Option<u64>) -> Extent {
+    pub(crate) fn extent(&self, offsets: RangeInclusive<i128>, bytes: Option<u64>) -> Extent {
         let cell = |byte: i128| byte.div_euclid(self.cell_bytes.into()).clamp(i8::MIN.into(), i8::MAX.into()) as i8;
         let last = bytes.map_or(i8::MAX, |bytes| cell(offsets.end() + i128::from(bytes.max(1)) - 1));
         Extent(cell(*offsets.start()), last)
     }
 
-    pub(super) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
         (0..self.node_count).map(Node::new)
     }
 }

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::body::Body;
 use super::constraints::{Node, Object, Objects, Site};
 use super::solution::{ObjectSet, Solution};
-use crate::components::Components;
+use memopt_ir::Components;
 
 #[derive(Clone, Default)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     reads: ObjectSet,
     writes: ObjectSet,
     /// What it lets the outside do, to the objects of the outside's own footprint.
@@ -41,19 +41,19 @@ impl Footprint {
     }
 }
 
-pub(super) struct Footprints {
+pub(crate) struct Footprints {
     /// One for each set of functions that call one another. The first is that of a function with no body.
     of_component: Vec<Footprint>,
     component: SecondaryMap<Caller, usize>,
     /// What code outside the module may do, by itself or by calling into it, on any thread.
     outside: Footprint,
     /// The objects that a global, or the outside, leads to.
-    pub(super) shared: FixedBitSet,
+    pub(crate) shared: FixedBitSet,
 }
 
 /// The function that a call of type `ty` enters if its callee points to `object`, and whether it enters as its body
 /// expects. Any other call is also taken for one to the outside.
-pub(super) fn entered(objects: &Objects, object: Object, ty: Type) -> (Option<Global>, bool) {
+pub(crate) fn entered(objects: &Objects, object: Object, ty: Type) -> (Option<Global>, bool) {
     match (objects.data[object].site, &objects.data[object].signature) {
         (Site::Global(function), Some(signature)) => (Some(function), signature.ty == ty),
         _ => (None, false),
@@ -62,7 +62,7 @@ pub(super) fn entered(objects: &Objects, object: Object, ty: Type) -> (Option<Gl
 
 /// Adds to `reached` the objects that `roots` point to, and those that their cells lead to. Past `limit` new
 /// objects it adds all.
-pub(super) fn reach(
+pub(crate) fn reach(
     objects: &Objects,
     solution: &Solution,
     roots: impl Iterator<Item = Node>,
@@ -98,7 +98,7 @@ impl Caller {
 }
 
 impl Footprints {
-    pub(super) fn new(objects: &Objects, solution: &Solution, bodies: &SecondaryMap<Global, Body>) -> Self {
+    pub(crate) fn new(objects: &Objects, solution: &Solution, bodies: &SecondaryMap<Global, Body>) -> Self {
         let mut own = SecondaryMap::<Caller, Footprint>::new();
         let mut callees = SecondaryMap::<Caller, Vec<Caller>>::new();
         let functions = objects
@@ -131,7 +131,7 @@ impl Footprints {
 
         let unknown = Footprint { outside: ModRef::BOTH, ..Footprint::default() };
         let (mut of_component, mut component) = (vec![unknown], SecondaryMap::new());
-        let mut components = Components::new();
+        let mut components = Components::default();
         components.search(bodies.keys().map(Caller::of), |caller, nth| callees[caller].get(nth).copied());
         for members in components.iter() {
             let mut footprint = Footprint::default();
@@ -184,7 +184,7 @@ impl Footprints {
 
     /// What a call of `function`, or of the outside, may do to `objects` other than through its arguments.
     #[inline]
-    pub(super) fn effects(&self, function: Option<Global>, objects: &ObjectSet) -> ModRef {
+    pub(crate) fn effects(&self, function: Option<Global>, objects: &ObjectSet) -> ModRef {
         let footprint = &self.of_component[function.map_or(0, |function| self.component[Caller::of(function)])];
         let outside = if footprint.outside == ModRef::NONE { ModRef::NONE } else { self.outside.on(objects) };
         footprint.on(objects) | footprint.outside & outside

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::constraints::{Constraint, Constraints, Node, Object, Site, Target};
 use super::solution::{Solution, TargetSet};
 
-pub(super) fn solve(constraints: &Constraints) -> Solution {
+pub(crate) fn solve(constraints: &Constraints) -> Solution {
     let objects = &constraints.objects;
     // The builder gives each global one node, and copies it out if other modules can name the global.
     let mut named = SecondaryMap::<Node, Option<Object>>::new();

@@ -7,18 +7,17 @@
 //! The module may be part of a larger program. Whatever other code can name, or is handed, has escaped.
 
 mod andersen;
-mod body;
+pub(crate) mod body;
 mod builder;
-mod constraints;
-mod footprints;
+pub(crate) mod constraints;
+pub(crate) mod footprints;
 mod globals;
-mod query;
-mod solution;
+pub(crate) mod solution;
 #[cfg(test)]
 mod tests;
 mod unification;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Module};
 
@@ -26,7 +25,6 @@ use self::body::Body;
 pub use self::constraints::Site;
 use self::constraints::{Constraints, Node, Object, Objects};
 use self::footprints::Footprints;
-pub use self::query::Pointee;
 use self::solution::{OutOfBudget, Solution};
 use self::unification::Assignment;
 use crate::ModuleFacts;
@@ -75,14 +73,14 @@ impl Solver {
 
 /// The points-to sets of a module, as it was when they were computed. A value that is newer has none.
 pub struct PointsTo {
-    solver: Solver,
-    objects: Objects,
-    cell_bytes: i64,
-    solution: Solution,
-    globals: SecondaryMap<Global, Option<(Object, Node)>>,
-    bodies: SecondaryMap<Global, Body>,
-    footprints: Footprints,
-    freed_elsewhere: FixedBitSet,
+    pub(crate) solver: Solver,
+    pub(crate) objects: Objects,
+    pub(crate) cell_bytes: i64,
+    pub(crate) solution: Solution,
+    pub(crate) globals: SecondaryMap<Global, Option<(Object, Node)>>,
+    pub(crate) bodies: SecondaryMap<Global, Body>,
+    pub(crate) footprints: Footprints,
+    pub(crate) freed_elsewhere: FixedBitSet,
 }
 
 impl PointsTo {
@@ -103,6 +101,18 @@ impl PointsTo {
         let mut sets = Self { solver, objects, cell_bytes, solution, globals, bodies, footprints, freed_elsewhere };
         sets.freed_elsewhere = sets.find_freed_elsewhere();
         sets
+    }
+
+    /// The objects that a function other than the one that made them may free.
+    fn find_freed_elsewhere(&self) -> FixedBitSet {
+        let mut freed = FixedBitSet::with_capacity(self.objects.data.len());
+        for (function, body) in self.bodies.iter() {
+            let objects = body.frees.iter().flat_map(|&(_, node)| self.solution.of(node).objects.listed.iter());
+            let is_foreign =
+                |&object: &Object| !matches!(self.objects.data[object].site, Site::Heap(owner, _) if owner == function);
+            freed.extend(objects.filter(is_foreign).map(Object::index));
+        }
+        freed
     }
 
     /// The solver that found the sets. It is cheaper than the one asked for if that ran out of its budget.

@@ -4,35 +4,35 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::constraints::{Node, Object, Objects, Target};
-use crate::sparse_set::SparseSet;
+use crate::util::sparse_set::SparseSet;
 
-pub(super) type TargetSet = SparseSet<Target>;
+pub(crate) type TargetSet = SparseSet<Target>;
 
 /// A solver has taken more steps than it was given.
 #[derive(Debug)]
-pub(super) struct OutOfBudget;
+pub(crate) struct OutOfBudget;
 
 /// Some objects. With [`Object::OUTSIDE`] it holds all that have escaped, listed or not.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct ObjectSet {
-    pub(super) listed: SparseSet<Object>,
+pub(crate) struct ObjectSet {
+    pub(crate) listed: SparseSet<Object>,
     /// Whether any of them has escaped, or is the outside.
-    pub(super) has_escaped: bool,
+    pub(crate) has_escaped: bool,
 }
 
 impl ObjectSet {
     #[inline]
-    pub(super) fn has_outside(&self) -> bool {
+    pub(crate) fn has_outside(&self) -> bool {
         self.listed.contains(Object::OUTSIDE)
     }
 
     #[inline]
-    pub(super) fn intersects(&self, other: &Self) -> bool {
+    pub(crate) fn intersects(&self, other: &Self) -> bool {
         self.has_escaped && other.has_escaped && (self.has_outside() || other.has_outside())
             || self.listed.intersects(&other.listed)
     }
 
-    pub(super) fn add_all(&mut self, other: &Self) {
+    pub(crate) fn add_all(&mut self, other: &Self) {
         self.listed.add_all(&other.listed);
         self.has_escaped |= other.has_escaped;
     }
@@ -40,17 +40,17 @@ impl ObjectSet {
 
 /// An interned [`SetData`]. The default is the empty set.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub(super) struct Set(u32);
+pub(crate) struct Set(u32);
 entity_impl!(Set);
 
-pub(super) struct SetData {
+pub(crate) struct SetData {
     /// No target here is implied by another: by the outside, or by "anywhere" in its object.
-    pub(super) targets: TargetSet,
-    pub(super) objects: ObjectSet,
+    pub(crate) targets: TargetSet,
+    pub(crate) objects: ObjectSet,
 }
 
-pub(super) struct Solution {
-    pub(super) sets: PrimaryMap<Set, SetData>,
+pub(crate) struct Solution {
+    pub(crate) sets: PrimaryMap<Set, SetData>,
     interned: FxHashMap<TargetSet, Set>,
     of_node: SecondaryMap<Node, Set>,
     /// All the targets of the objects that have escaped, the outside itself aside.
@@ -58,14 +58,14 @@ pub(super) struct Solution {
 }
 
 impl Solution {
-    pub(super) fn new(objects: &Objects, escaped: TargetSet) -> Self {
+    pub(crate) fn new(objects: &Objects, escaped: TargetSet) -> Self {
         let mut solution =
             Self { sets: PrimaryMap::new(), interned: FxHashMap::default(), of_node: SecondaryMap::new(), escaped };
         solution.intern(objects, &TargetSet::default());
         solution
     }
 
-    pub(super) fn intern(&mut self, objects: &Objects, found: &TargetSet) -> Set {
+    pub(crate) fn intern(&mut self, objects: &Objects, found: &TargetSet) -> Set {
         if let Some(&set) = self.interned.get(found) {
             return set;
         }
@@ -82,26 +82,26 @@ impl Solution {
         set
     }
 
-    pub(super) fn assign(&mut self, node: Node, set: Set) {
+    pub(crate) fn assign(&mut self, node: Node, set: Set) {
         self.of_node[node] = set;
     }
 
     #[inline]
-    pub(super) fn set_of(&self, node: Node) -> Set {
+    pub(crate) fn set_of(&self, node: Node) -> Set {
         self.of_node[node]
     }
 
     #[inline]
-    pub(super) fn of(&self, node: Node) -> &SetData {
+    pub(crate) fn of(&self, node: Node) -> &SetData {
         &self.sets[self.of_node[node]]
     }
 
-    pub(super) fn has_escaped(&self, objects: &Objects, object: Object) -> bool {
+    pub(crate) fn has_escaped(&self, objects: &Objects, object: Object) -> bool {
         object == Object::OUTSIDE || self.escaped.contains(objects.anywhere(object))
     }
 
     /// Widens each target to anywhere in its object, for a solver that does not follow offsets. Ends interning.
-    pub(super) fn forget_fields(&mut self, objects: &Objects) {
+    pub(crate) fn forget_fields(&mut self, objects: &Objects) {
         self.interned.clear();
         for set in self.sets.values_mut() {
             set.targets = set.objects.listed.iter().map(|object| objects.anywhere(object)).collect();

@@ -9,6 +9,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use memopt_ir::Type;
+use memopt_ir::UnionFind;
 
 use super::andersen;
 use super::constraints::{Constraint, Constraints, Node, Shift, Signature};
@@ -16,7 +17,7 @@ use super::solution::{OutOfBudget, Solution};
 
 /// What an assignment does to the classes of its two sides.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Assignment {
+pub(crate) enum Assignment {
     Merges,
     Flows,
 }
@@ -30,13 +31,13 @@ const OUTSIDE: Class = Class(0);
 
 #[derive(Default)]
 struct ClassData {
-    parent: Option<Class>,
     content: Option<Class>,
     /// If this is the content of a class that is called: the type, and the classes of the parameters and the result.
     callable: Option<Box<(Type, Vec<Option<Class>>)>>,
 }
 
 struct Unifier {
+    roots: UnionFind<Class>,
     classes: PrimaryMap<Class, ClassData>,
     assignment: Assignment,
     flows: Vec<(Class, Class)>,
@@ -47,10 +48,11 @@ fn class_of(node: Node) -> Class {
     Class::new(node.index())
 }
 
-pub(super) fn solve(constraints: &Constraints, assignment: Assignment, budget: u64) -> Result<Solution, OutOfBudget> {
+pub(crate) fn solve(constraints: &Constraints, assignment: Assignment, budget: u64) -> Result<Solution, OutOfBudget> {
     let objects = &constraints.objects;
     let classes = constraints.nodes().map(|_| ClassData::default()).collect();
-    let mut unifier = Unifier { classes, assignment, flows: Vec::new(), pending: Vec::new() };
+    let mut unifier =
+        Unifier { roots: UnionFind::default(), classes, assignment, flows: Vec::new(), pending: Vec::new() };
     unifier.classes[OUTSIDE].content = Some(OUTSIDE);
     let homes: Vec<Class> = objects.data.keys().map(|_| unifier.classes.push(ClassData::default())).collect();
     for (object, data) in &objects.data {
@@ -78,7 +80,7 @@ pub(super) fn solve(constraints: &Constraints, assignment: Assignment, budget: u
 
     // The classes become nodes, numbered after the real ones so that the cells of an escaping object stay apart.
     let flows = std::mem::take(&mut unifier.flows);
-    let mut node_of = |class| match unifier.find(class) {
+    let mut node_of = |class| match unifier.roots.find(class) {
         OUTSIDE => Node::OUTSIDE,
         root => Node::new(constraints.node_count + root.index()),
     };
@@ -102,16 +104,8 @@ pub(super) fn solve(constraints: &Constraints, assignment: Assignment, budget: u
 }
 
 impl Unifier {
-    fn find(&mut self, mut class: Class) -> Class {
-        while let Some(parent) = self.classes[class].parent {
-            self.classes[class].parent = self.classes[parent].parent.or(Some(parent));
-            class = parent;
-        }
-        class
-    }
-
     fn content(&mut self, class: Class) -> Class {
-        let class = self.find(class);
+        let class = self.roots.find(class);
         let content = self.classes[class].content.unwrap_or_else(|| self.classes.push(ClassData::default()));
         *self.classes[class].content.insert(content)
     }
@@ -147,14 +141,14 @@ impl Unifier {
     fn merge(&mut self, first: Class, second: Class) {
         self.pending.push((first, second));
         while let Some((first, second)) = self.pending.pop() {
-            let (first, second) = (self.find(first), self.find(second));
+            let (first, second) = (self.roots.find(first), self.roots.find(second));
             // The outside has the lowest index, and so stays the root of its class.
             let (kept, gone) = (first.min(second), first.max(second));
             if kept == gone {
                 continue;
             }
-            let gone =
-                std::mem::replace(&mut self.classes[gone], ClassData { parent: Some(kept), ..ClassData::default() });
+            self.roots.join(kept, gone);
+            let gone = std::mem::take(&mut self.classes[gone]);
             let data = &mut self.classes[kept];
             self.pending.extend(data.content.zip(gone.content));
             data.content = data.content.or(gone.content);

@@ -1,0 +1,95 @@
+//! Two addresses with one base: can the difference of their offsets be small enough for them to overlap?
+
+use super::Alias;
+use crate::{Address, Location, Size, Term, View};
+use memopt_ir::facts::Interval;
+
+/// The answer for two accesses of which the second starts `distance` bytes after the first.
+#[inline]
+pub(super) fn compare_at_distance(first: Size, second: Size, distance: i64) -> Alias {
+    let (earlier, later) = if distance >= 0 { (first, second) } else { (second, first) };
+    match (earlier, later) {
+        (Size::Exact(0), _) | (_, Size::Exact(0)) => Alias::No,
+        _ if distance == 0 => Alias::Must,
+        (_, Size::Anywhere) | (Size::Anywhere | Size::After, _) => Alias::May,
+        (Size::Exact(bytes), _) if bytes <= distance.unsigned_abs() => Alias::No,
+        (_, Size::Exact(_)) => Alias::Partial(distance),
+        (_, Size::After) => Alias::May,
+    }
+}
+
+fn gcd(mut a: i128, mut b: i128) -> i128 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+impl Address {
+    /// Whether `other` is the same address, and whatever this one is apart from, it is too. Only an access that runs
+    /// promises that its indices do not wrap:
+    ///
+    /// ```llvm
+    /// %exact = getelementptr inbounds [12 x i8], ptr %a, i64 %i   ; a multiple of 12 from %a, or poison
+    /// %other = getelementptr [12 x i8], ptr %a, i64 %i            ; perhaps 4 bytes from %a
+    /// ```
+    #[inline]
+    pub fn answers_for(&self, other: &Self) -> bool {
+        self.key() == other.key() && (other.is_exact || !self.is_exact || self.constant_offset().is_some())
+    }
+}
+
+impl View<'_> {
+    /// Compares two locations with the same base, whose indices differ or may come from different iterations.
+    pub(super) fn compare_offsets(&self, a: &Location, b: &Location) -> Alias {
+        let is_stale = !a.is_current() || !b.is_current();
+        let varies = |value| is_stale && self.may_vary(value);
+        // Two instances of an allocation are different objects, so equal offsets are then the worst case.
+        let has_two_bases = varies(a.address.base);
+        if has_two_bases && !a.address.kind.is_identified() || a.size == Size::Anywhere || b.size == Size::Anywhere {
+            return Alias::May;
+        }
+
+        let (ours, theirs) = (self.terms(a.address), self.terms(b.address));
+        let same_in = |terms: &[Term], term: &Term| {
+            let same = terms.iter().find(|other| (other.value, other.extension) == (term.value, term.extension));
+            same.filter(|_| !varies(term.value)).map(|other| i128::from(other.scale))
+        };
+        let added =
+            theirs.iter().map(|term| (term, b.block, i128::from(term.scale) - same_in(&ours, term).unwrap_or(0)));
+        let subtracted = ours.iter().filter(|term| same_in(&theirs, term).is_none());
+        let terms =
+            added.chain(subtracted.map(|term| (term, a.block, -i128::from(term.scale)))).filter(|term| term.2 != 0);
+
+        let constant = i128::from(b.address.offset) - i128::from(a.address.offset);
+        if terms.clone().next().is_none() {
+            let answer = compare_at_distance(a.size, b.size, a.address.wrap(constant as i64));
+            return if has_two_bases && answer != Alias::No { Alias::May } else { answer };
+        }
+
+        let is_exact = a.address.is_exact && b.address.is_exact;
+        let bytes = |size: Size| size.bytes().map(i128::from);
+        if let (Some(first), Some(second)) = (bytes(a.size), bytes(b.size)) {
+            // A sum that wraps keeps only the powers of two in its scales: modulo 2^64, three times an index can be 1.
+            let stride = |scale: i128| {
+                if is_exact { scale.abs() } else { 1 << scale.trailing_zeros().min(a.address.width.into()) }
+            };
+            let period = terms.clone().fold(0, |period, term| gcd(period, stride(term.2)));
+            let phase = constant.rem_euclid(period);
+            if phase >= first && period - phase >= second {
+                return Alias::No;
+            }
+        }
+
+        if !self.facts.options.uses_index_ranges {
+            return Alias::May;
+        }
+        let distance = terms.fold(Interval::single(constant), |sum, (term, block, scale)| {
+            sum.plus(term.range(&self.ranges(), block.expand()).times(scale))
+        });
+        let can_wrap = !is_exact && !Interval::signed(a.address.width.into()).contains(distance);
+        let is_after = bytes(a.size).is_some_and(|first| distance.low >= first);
+        let is_before = bytes(b.size).is_some_and(|second| distance.high <= -second);
+        if !can_wrap && (is_after || is_before) { Alias::No } else { Alias::May }
+    }
+}

@@ -1,0 +1,167 @@
+//! What the alias chain, mod/ref and escape analysis ask of the points-to sets.
+
+use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+use memopt_ir::{Call, Global, Inst, ModRef, Value};
+
+use crate::points_to::constraints::{Node, Object};
+use crate::points_to::footprints::{entered, reach};
+use crate::points_to::solution::SetData;
+use crate::points_to::{PointsTo, Site};
+use crate::{Address, BaseKind, EscapeLevel, Location, View};
+
+/// Comparing fields is quadratic in the sizes of the sets, and each possible callee costs a lookup.
+const MAX_TARGETS: usize = 8;
+/// A query that would have to look at more objects than this assumes the worst, so that many of them stay linear.
+const MAX_OBJECTS: usize = 256;
+
+/// One thing that a pointer may point to.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Pointee {
+    /// The object.
+    pub site: Site,
+    /// The offset in it, in bytes, if that is known.
+    pub offset: Option<i64>,
+    /// Whether code outside the module can reach the object.
+    pub has_escaped: bool,
+}
+
+impl PointsTo {
+    #[inline]
+    fn node(&self, view: &View, base: Value) -> Option<Node> {
+        let body = &self.bodies[view.func.global()];
+        if base.is_const() { Some(self.globals[view.ctx.as_global(base)?]?.1) } else { body.node(base) }
+    }
+
+    /// The set of the base of `address`, if it can be relied on.
+    #[inline]
+    fn set(&self, view: &View, address: &Address) -> Option<&SetData> {
+        let function = view.func.global();
+        let set = self.solution.of(self.node(view, address.base)?);
+        // Passes merge an object that has not escaped into another, and the phis and selects of it then point there.
+        let is_own_slot = |object: Object| matches!(self.objects.data[object].site, Site::Stack(owner, _) | Site::Heap(owner, _) if owner == function);
+        let may_be_stale = matches!(address.kind, BaseKind::Merge | BaseKind::Opaque)
+            && set.objects.listed.iter().enumerate().any(|(nth, object)| nth == MAX_OBJECTS || is_own_slot(object));
+        (!set.targets.is_empty() && !may_be_stale && !self.bodies[function].is_open).then_some(set)
+    }
+
+    /// Whether the set of `pointer` leaves out the stack slots that have escaped, as implied by the outside. It would
+    /// still be trusted after such a slot had been merged into one that has not.
+    pub fn may_hide_slots(&self, view: &View, pointer: Value) -> bool {
+        self.solver != crate::Solver::Globals
+            && self.node(view, pointer).is_some_and(|node| self.solution.of(node).objects.has_outside())
+    }
+
+    /// What `pointer` may point to, if it is as old as the sets.
+    pub fn pointees(&self, view: &View, pointer: Value) -> Option<Vec<Pointee>> {
+        let address = view.address(pointer);
+        let set = self.solution.of(self.node(view, address.base)?);
+        let pointee = |target| {
+            let object = self.objects.owner(target);
+            let offset = self.objects.cell_number(target).zip(address.constant_offset());
+            Pointee {
+                site: self.objects.data[object].site,
+                offset: offset.map(|(cell, offset)| offset.wrapping_add(cell * self.cell_bytes)),
+                has_escaped: self.solution.has_escaped(&self.objects, object),
+            }
+        };
+        Some(set.targets.iter().map(pointee).collect())
+    }
+
+    /// The objects that code outside the module can reach.
+    pub fn escaped(&self) -> impl Iterator<Item = Site> + '_ {
+        let objects = self.objects.data.iter().skip(1);
+        objects.filter(|&(object, _)| self.solution.has_escaped(&self.objects, object)).map(|(_, data)| data.site)
+    }
+
+    /// Whether two locations are in different objects, or in different fields of the same ones.
+    #[inline]
+    pub(crate) fn are_apart(&self, view: &View, a: &Location, b: &Location) -> bool {
+        let Some(first) = self.set(view, &a.address) else { return false };
+        let Some(second) = self.set(view, &b.address) else { return false };
+        !first.objects.intersects(&second.objects) || self.are_fields_apart((first, a), (second, b))
+    }
+
+    fn are_fields_apart(&self, first: (&SetData, &Location), second: (&SetData, &Location)) -> bool {
+        let is_simple = |set: &SetData| !set.objects.has_outside() && set.targets.iter().nth(MAX_TARGETS).is_none();
+        let bytes = |target, location: &Location| {
+            let start = i128::from(self.objects.cell_number(target)? * self.cell_bytes)
+                + i128::from(location.address.constant_offset()?);
+            Some(start..start + i128::from(location.size.bytes()?))
+        };
+        let is_apart = |ours, theirs| {
+            self.objects.owner(ours) != self.objects.owner(theirs)
+                || bytes(ours, first.1)
+                    .zip(bytes(theirs, second.1))
+                    .is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
+        };
+        is_simple(first.0)
+            && is_simple(second.0)
+            && first.0.targets.iter().all(|ours| second.0.targets.iter().all(|theirs| is_apart(ours, theirs)))
+    }
+
+    /// What `call` may do to `location` other than through its arguments.
+    pub(crate) fn call_effects(&self, view: &View, call: &Call, location: &Location) -> ModRef {
+        let Some(set) = self.set(view, &location.address).filter(|_| call.sig.bundles.is_empty()) else {
+            return ModRef::BOTH;
+        };
+        let callees = self.node(view, call.callee).map(|callee| &self.solution.of(callee).objects.listed);
+        let Some(callees) = callees.filter(|callees| !callees.is_empty() && callees.iter().nth(MAX_TARGETS).is_none())
+        else {
+            return ModRef::BOTH;
+        };
+        callees.iter().fold(ModRef::NONE, |effects, callee| {
+            let (inside, is_expected) = entered(&self.objects, callee, call.sig.signature);
+            let outside = (!is_expected).then_some(None);
+            let entries = inside.map(Some).into_iter().chain(outside);
+            entries.fold(effects, |effects, entry| effects | self.footprints.effects(entry, &set.objects))
+        })
+    }
+
+    /// The object that the `alloca` or allocation `site` makes.
+    fn object(&self, view: &View, site: Value) -> Option<Object> {
+        let function = view.func.global();
+        let is_made_here = |&object: &Object| {
+            [Site::Stack(function, site), Site::Heap(function, site)].contains(&self.objects.data[object].site)
+        };
+        self.solution.of(self.node(view, site)?).objects.listed.iter().take(MAX_OBJECTS).find(is_made_here)
+    }
+
+    /// The objects that the callers of `function` can reach through its parameters and its result.
+    pub(crate) fn known_to_callers(&self, function: Global) -> FixedBitSet {
+        let signature = self.globals[function].and_then(|(object, _)| self.objects.data[object].signature.as_ref());
+        let slots = signature.into_iter().flat_map(|signature| signature.params.iter().chain([&signature.result]));
+        let mut reached = self.footprints.shared.clone();
+        reach(&self.objects, &self.solution, slots.flatten().copied(), &mut reached, MAX_OBJECTS);
+        reached
+    }
+
+    pub(crate) fn escape_level(&self, view: &View, site: Value, known_to_callers: &FixedBitSet) -> EscapeLevel {
+        match self.object(view, site).map(Object::index) {
+            Some(object) if !known_to_callers.contains(object) => EscapeLevel::None,
+            Some(object) if !self.footprints.shared.contains(object) => EscapeLevel::Caller,
+            _ => EscapeLevel::Global,
+        }
+    }
+
+    /// The calls of this function that may free the object of `allocation`, if no other function may and each of them
+    /// frees that object and no other.
+    pub fn sole_frees(&self, view: &View, allocation: Inst) -> Option<Vec<Inst>> {
+        let object =
+            self.object(view, allocation.into()).filter(|&object| !self.freed_elsewhere.contains(object.index()))?;
+        // A call may be handed the object beside the block that it frees: `put(ptr allocptr %other, ptr %object)`.
+        let frees_only_it = |call: Inst| {
+            let pointer = view.func.is_live(call).then(|| view.effects().freed_pointer(call)).flatten();
+            let node = pointer.and_then(|pointer| self.node(view, view.address(pointer).base));
+            node.is_some_and(|node| self.solution.of(node).objects.listed.iter().eq([object]))
+        };
+        let mut frees = Vec::new();
+        for &(call, node) in &self.bodies[view.func.global()].frees {
+            if self.solution.of(node).objects.listed.contains(object) && frees.last() != Some(&call) {
+                frees.push(frees_only_it(call).then_some(call)?);
+            }
+        }
+        Some(frees)
+    }
+}

@@ -1,0 +1,4 @@
+//! Sets that know nothing of the IR.
+
+pub(crate) mod byte_set;
+pub(crate) mod sparse_set;

@@ -1,0 +1,78 @@
+//! What a pass is: its description, and the function or module that it is handed.
+
+pub(crate) mod host;
+pub(crate) mod module_unit;
+pub(crate) mod unit;
+
+use std::sync::Arc;
+
+use memopt_ir::Module;
+use memopt_memssa::{AnalysisOptions, ModuleFacts};
+
+use crate::{ModuleUnit, Progress, Statistic, Unit};
+
+/// A part of a pass that pipeline text turns on with `pass<name>` and off with `pass<no-name>`.
+#[derive(Debug)]
+pub struct Switch {
+    /// Its name.
+    pub name: &'static str,
+    /// Whether it is on unless the text says otherwise.
+    pub default: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    /// Changes one function at a time.
+    Function(fn(&mut Unit)),
+    /// Reads or changes the whole module.
+    Module(fn(&mut ModuleUnit)),
+    /// Writes about the module.
+    Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut crate::Outcome)),
+    /// Checks the module.
+    Verify,
+}
+
+/// A pass, as pipeline text names it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PassInfo {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    /// The parameters that change what it does.
+    pub switches: &'static [&'static Switch],
+    /// What it counts.
+    pub statistics: &'static [&'static Statistic],
+    /// Parameters of LLVM's pass that are accepted, also with `no-` or `=N`, and change nothing.
+    pub(crate) ignored_parameters: &'static [&'static str],
+    pub(crate) action: Action,
+}
+
+impl PassInfo {
+    pub(crate) const fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
+        Self { name, summary, switches: &[], statistics: &[], ignored_parameters: &[], action }
+    }
+}
+
+/// How to run a pipeline.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The alias chain and the budgets.
+    pub analysis: AnalysisOptions,
+    /// Verify each function after each pass.
+    pub verify_each: bool,
+    /// After each pass, compare the MemorySSA that it kept up to date with a fresh one.
+    pub verify_memory_ssa: bool,
+    /// Measure the time that each pass takes.
+    pub time_passes: bool,
+    /// Keep the passes' remarks, and what else [`explain`](crate::explain) needs.
+    pub remarks: bool,
+    /// Have `aa-eval` print every answer, and not only the totals.
+    pub print_alias_answers: bool,
+    /// Have `print<memoryssa>` draw graphs, and not print.
+    pub draw_memory_ssa: bool,
+    /// Where to count the functions that are done.
+    pub progress: Option<Arc<Progress>>,
+}

@@ -1,0 +1,284 @@
+//! Runs a pipeline. One loop runs, times and checks every pass.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use bumpalo::Bump;
+use memopt_ir::debug_info::settle_records;
+use memopt_ir::{AttrKind, Context, Function, Module};
+use memopt_memssa::ModuleFacts;
+use rayon::prelude::*;
+
+use crate::analysis::wipes::find_wipes;
+use crate::pass::Action;
+use crate::pass::host::HostAction;
+use crate::pass::unit::Analyses;
+use crate::pipeline::Step;
+use crate::report::add_count;
+use crate::{HostPass, ModuleUnit, PassInfo, Pipeline, RemarkKind, Report, Unit};
+use crate::{Outcome, PassTime, RunOptions};
+
+/// Watches, and may skip, each run of a pass on a function. With one, functions are taken in order on the caller's thread.
+pub trait Observer {
+    /// Called before `pass` runs on `func`. Returning false skips the run.
+    fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool;
+    /// Called after `pass` has run on `func`.
+    fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str);
+    /// Called before `pass` runs on the whole module. Returning false skips the run.
+    fn before_module_pass(&mut self, _module: &Module, _pass: &'static str) -> bool {
+        true
+    }
+    /// Called after `pass` has run on the whole module.
+    fn after_module_pass(&mut self, _module: &Module, _pass: &'static str) {}
+}
+
+/// A pass failed, panicked, or left invalid IR or MemorySSA. The module is not to be used.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunError {
+    /// The pass.
+    pub pass: &'static str,
+    /// The function that it ran on; empty for a module pass.
+    pub function: String,
+    /// What went wrong.
+    pub message: String,
+    /// Whether the pass is a [`HostPass`]. Otherwise this is a bug of ours.
+    pub is_hosts: bool,
+}
+
+impl RunError {
+    fn new(step: &Step, message: String) -> Self {
+        Self { pass: step.name(), function: String::new(), message, is_hosts: step.is_hosts() }
+    }
+
+    fn in_function(ctx: &Context, func: &Function, step: &Step, message: String) -> Self {
+        Self { function: ctx.global_name(func.global()).into(), ..Self::new(step, message) }
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { pass, function, message, is_hosts } = self;
+        let place = if function.is_empty() { String::new() } else { format!(" on function '{function}'") };
+        if *is_hosts {
+            write!(f, "pass '{pass}' failed{place}: {message}")
+        } else {
+            write!(f, "internal error in pass '{pass}'{place}: {message}")
+        }
+    }
+}
+
+impl std::error::Error for RunError {}
+
+/// Runs `pipeline` on `module`, on the threads of the current rayon pool unless there is an `observer`.
+pub fn run(
+    module: &mut Module,
+    pipeline: &Pipeline,
+    options: &RunOptions,
+    mut observer: Option<&mut dyn Observer>,
+) -> Result<Outcome, RunError> {
+    let mut outcome = Outcome::default();
+    let mut facts = ModuleFacts::new(module, options.analysis.clone());
+    // A host's pass ends its stage, since it may make the facts untrue.
+    for stage in pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()) {
+        let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome };
+        if stage[0].is_function_pass() {
+            crate::analysis::require::named_in_chain(&mut unit);
+            options.progress.iter().for_each(|it| {
+                it.start(module.functions.iter().filter(|func| is_optimized(&module.ctx, func)).count())
+            });
+            let jobs = match observer.as_deref_mut() {
+                Some(observer) => run_observed(module, &facts, stage, options, observer)?,
+                None => run_in_parallel(module, &facts, stage, options)?,
+            };
+            jobs.into_iter().for_each(|job| job.report_to(&mut outcome));
+        } else {
+            let start = Instant::now();
+            run_on_module(&mut unit, &stage[0], options, &mut observer)?;
+            if options.time_passes {
+                outcome.add_time(stage[0].name(), start.elapsed());
+            }
+        }
+        if stage.iter().any(Step::is_hosts) {
+            facts = ModuleFacts::new(module, options.analysis.clone());
+        }
+    }
+    outcome.facts = options.remarks.then_some(facts);
+    Ok(outcome)
+}
+
+fn run_on_module(
+    unit: &mut ModuleUnit,
+    step: &Step,
+    options: &RunOptions,
+    observer: &mut Option<&mut dyn Observer>,
+) -> Result<(), RunError> {
+    match step {
+        Step::Ours(PassInfo { action: Action::Print(print), .. }, _) => {
+            crate::analysis::require::named_in_chain(unit);
+            print(unit.module, unit.facts, options, unit.outcome);
+            return Ok(());
+        }
+        Step::Ours(PassInfo { action: Action::Verify, .. }, _) => {
+            let Module { ctx, functions, .. } = &*unit.module;
+            let check = |func| verify(ctx, func).map_err(|message| RunError::in_function(ctx, func, step, message));
+            return functions.iter().try_for_each(check);
+        }
+        _ if observer.as_mut().is_some_and(|observer| !observer.before_module_pass(unit.module, step.name())) => {
+            return Ok(());
+        }
+        _ => {}
+    }
+    let result = catch_panic(|| {
+        match step {
+            Step::Ours(PassInfo { action: Action::Module(run_pass), .. }, _) => run_pass(unit),
+            Step::Host(HostPass { action: HostAction::Module(run_pass), .. }) => {
+                run_pass(unit).map_err(|error| error.to_string())?;
+                unit.module.functions.iter_mut().for_each(|func| settle_records(&unit.module.ctx, func));
+            }
+            _ => unreachable!("function passes run in stages"),
+        }
+        observer.iter_mut().for_each(|observer| observer.after_module_pass(unit.module, step.name()));
+        if options.verify_each || step.is_hosts() {
+            memopt_ir::verify::verify_module(unit.module).map_err(|fault| fault.message)?;
+        }
+        Ok(())
+    });
+    result.map_err(|message| RunError::new(step, message))
+}
+
+fn catch_panic(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(text.unwrap_or("the pass panicked").to_owned())
+    })
+}
+
+fn verify(ctx: &Context, func: &Function) -> Result<(), String> {
+    memopt_ir::verify::verify_function(ctx, func).map_err(|fault| fault.describe(ctx, func))
+}
+
+fn is_optimized(ctx: &Context, func: &Function) -> bool {
+    !func.attrs(ctx).has(AttrKind::OptimizeNone)
+}
+
+fn run_in_parallel(
+    module: &mut Module,
+    facts: &ModuleFacts,
+    stage: &[Step],
+    options: &RunOptions,
+) -> Result<Vec<Job>, RunError> {
+    let ctx = &module.ctx;
+    let mut queue: Vec<_> = module.functions.iter_mut().filter(|func| is_optimized(ctx, func)).enumerate().collect();
+    // The largest first, so that no thread is left alone with one at the end.
+    queue.sort_by_key(|(_, func)| std::cmp::Reverse(func.inst_capacity()));
+    let run_one = |scratch: &mut Bump, (place, func): (usize, &mut Function)| {
+        scratch.reset();
+        let (mut job, mut analyses) = (Job::new(func, options), Analyses::default());
+        let result = stage
+            .iter()
+            .try_for_each(|step| job.run(Shared { ctx, facts, options, scratch }, func, &mut analyses, step));
+        options.progress.iter().for_each(|progress| progress.advance());
+        (place, result.map(|()| job))
+    };
+    let mut results: Vec<_> = if memopt_ir::may_use_threads() {
+        queue.into_iter().par_bridge().map_init(Bump::new, run_one).collect()
+    } else {
+        let mut scratch = Bump::new();
+        queue.into_iter().map(|job| run_one(&mut scratch, job)).collect()
+    };
+    results.sort_by_key(|&(place, _)| place);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn run_observed(
+    module: &mut Module,
+    facts: &ModuleFacts,
+    stage: &[Step],
+    options: &RunOptions,
+    observer: &mut dyn Observer,
+) -> Result<Vec<Job>, RunError> {
+    let (mut jobs, mut scratch) = (Vec::new(), Bump::new());
+    for place in 0..module.functions.len() {
+        if !is_optimized(&module.ctx, &module.functions[place]) {
+            continue;
+        }
+        scratch.reset();
+        let (mut job, mut analyses) = (Job::new(&module.functions[place], options), Analyses::default());
+        for step in stage {
+            if observer.before_pass(module, &module.functions[place], step.name()) {
+                let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch };
+                job.run(shared, &mut module.functions[place], &mut analyses, step)?;
+                observer.after_pass(module, &module.functions[place], step.name());
+            }
+        }
+        options.progress.iter().for_each(|progress| progress.advance());
+        jobs.push(job);
+    }
+    Ok(jobs)
+}
+
+/// What a thread lends to each pass that it runs.
+struct Shared<'a> {
+    ctx: &'a Context,
+    facts: &'a ModuleFacts,
+    options: &'a RunOptions,
+    scratch: &'a Bump,
+}
+
+/// What one function's passes have reported.
+struct Job {
+    report: Report,
+    times: Vec<PassTime>,
+}
+
+impl Job {
+    fn report_to(self, outcome: &mut Outcome) {
+        for (statistic, count) in self.report.counts {
+            add_count(&mut outcome.statistics, statistic, count);
+        }
+        outcome.remarks.extend(self.report.remarks.into_iter().flatten());
+        for PassTime { pass, time } in self.times {
+            outcome.add_time(pass, time);
+        }
+    }
+
+    fn new(func: &Function, options: &RunOptions) -> Self {
+        Self { report: Report::new(func, options.remarks), times: Vec::new() }
+    }
+
+    fn run(
+        &mut self,
+        shared: Shared,
+        func: &mut Function,
+        analyses: &mut Analyses,
+        step: &Step,
+    ) -> Result<(), RunError> {
+        let Shared { ctx, facts, options, scratch } = shared;
+        let (pass, settings) = (step.name(), step.settings());
+        self.report.start(pass);
+        let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings };
+        let result = catch_panic(|| {
+            let wipes = if options.remarks { find_wipes(&mut unit) } else { Vec::new() };
+            let start = options.time_passes.then(Instant::now);
+            match step {
+                Step::Ours(PassInfo { action: Action::Function(run_pass), .. }, _) => run_pass(&mut unit),
+                Step::Host(HostPass { action: HostAction::Function(run_pass), .. }) => {
+                    run_pass(&mut unit).map_err(|error| error.to_string())?;
+                }
+                _ => unreachable!("a stage holds only function passes"),
+            }
+            settle_records(ctx, unit.func);
+            self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
+            for wipe in wipes.into_iter().filter(|&wipe| !unit.func.is_live(wipe)) {
+                unit.report.remark(wipe, RemarkKind::WipeRemoved);
+            }
+            if options.verify_each || step.is_hosts() {
+                verify(ctx, unit.func)?;
+            }
+            if options.verify_memory_ssa { unit.check_memory() } else { Ok(()) }
+        });
+        result.map_err(|message| RunError::in_function(ctx, func, step, message))
+    }
+}

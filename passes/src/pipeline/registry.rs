@@ -1,0 +1,39 @@
+//! The table of passes.
+
+use crate::PassInfo;
+use crate::pass::Action;
+
+static VERIFY: PassInfo = PassInfo::new("verify", "Checks that the IR is well formed", Action::Verify);
+
+/// Every pass, in the order that `-print-passes` lists them.
+pub fn all_passes() -> &'static [&'static PassInfo] {
+    #[rustfmt::skip]
+    static PASSES: &[&PassInfo] = &[
+        &crate::transforms::cfg::adce::PASS,
+        &crate::transforms::memory::const_tables::PASS,
+        &crate::transforms::scalar::dce::PASS,
+        &crate::transforms::memory::dse::PASS,
+        &crate::transforms::scalar::early_cse::PASS,
+        &crate::transforms::ipo::function_attrs::PASS,
+        &crate::transforms::memory::gvn::PASS,
+        &crate::transforms::memory::heap_to_stack::PASS,
+        &crate::transforms::scalar::instsimplify::PASS,
+        &crate::transforms::loops::lcssa::PASS,
+        &crate::transforms::loops::licm::PASS,
+        &crate::transforms::loops::loop_simplify::PASS,
+        &crate::transforms::memory::memcpyopt::PASS,
+        &crate::inspect::print::aa_eval::PASS,
+        &crate::inspect::print::dot::PASS,
+        &crate::inspect::print::memory_ssa::PASS,
+        &crate::inspect::print::memory_ssa::WALKER_PASS,
+        &crate::inspect::print::points_to::PASS,
+        &crate::inspect::print::points_to::ESCAPE_PASS,
+        &crate::analysis::require::GLOBALS,
+        &crate::analysis::require::POINTS_TO,
+        &crate::transforms::cfg::simplifycfg::PASS,
+        &crate::transforms::memory::sroa::PASS,
+        &crate::transforms::memory::sroa::mem2reg::PASS,
+        &VERIFY,
+    ];
+    PASSES
+}

@@ -1,0 +1,115 @@
+//! Aggressive dead code elimination: everything is dead until something with an effect needs it (Cytron et al.).
+//!
+//! An instruction needs its operands, and the branches that decide whether its block runs. A phi also needs its
+//! predecessors to run. A branch that nothing needs may go either way, so it becomes a jump.
+//!
+//! Branches that close a cycle are always needed, since removing an endless loop would change the program.
+//!
+//! Cost: linear. A branch that decides a long run of blocks is kept without listing them.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use fixedbitset::FixedBitSet;
+use memopt_ir::cfg::{Cfg, Flow};
+use memopt_ir::{Block, Inst, Op};
+use memopt_memssa::Effects;
+use smallvec::SmallVec;
+
+use crate::pass::Action;
+use crate::report::statistics;
+use crate::utils::edges::{prune_phis, remove_unreachable_blocks, replace_with_jump};
+use crate::{PassInfo, Unit};
+
+statistics!("adce" {
+    ERASED "needless instructions erased",
+    BRANCHES "needless branches made jumps",
+});
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    statistics: STATISTICS,
+    ..PassInfo::new(
+        "adce",
+        "Erases all that no effect depends on, cycles of phis and branches included",
+        Action::Function(run),
+    )
+};
+
+fn run(unit: &mut Unit) {
+    let flow = unit.flow();
+    let needed = find_needed(unit.effects(), &flow);
+    let func = unit.func();
+    let is_needless = |&inst: &Inst| !needed.contains(inst.index()) && func.op(inst) != Op::Br;
+    let needless: Vec<Inst> = func.all_insts().filter(is_needless).collect();
+    if needless.is_empty() {
+        return;
+    }
+    let (func, report) = unit.edit_freely();
+    let mut abandoned = Vec::new();
+    for inst in needless {
+        if func.op(inst).is_terminator() {
+            // All paths reach the same needed code, and this edge closes no cycle.
+            let block = func.block_of(inst);
+            replace_with_jump(func, block, flow.cfg.successors(block)[0], &mut abandoned);
+            report.count(&BRANCHES);
+        } else {
+            func.erase(inst);
+            report.count(&ERASED);
+        }
+    }
+    if !abandoned.is_empty() {
+        prune_phis(func, &mut abandoned);
+        remove_unreachable_blocks(func, &Cfg::new(func));
+    }
+}
+
+fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
+    let func = effects.func;
+    let (mut insts, mut blocks): (Vec<Inst>, Vec<Block>) = Default::default();
+    for block in func.blocks() {
+        let closes_cycle = flow.cfg.successors(block).iter().any(|&to| flow.cfg.rank(to) <= flow.cfg.rank(block));
+        let may_go = flow.cfg.is_reachable(block) && !closes_cycle && flow.post_dom().parent(block).is_some();
+        insts.extend(func.insts(block).filter(|&inst| match func.op(inst) {
+            Op::Br | Op::CondBr | Op::Switch => !may_go,
+            _ => !effects.is_removable(inst),
+        }));
+        blocks.extend(func.address_label(block).and(Some(block)));
+    }
+
+    let deciders = find_deciders(flow, |branch| insts.push(func.terminator(branch)));
+    let mut needed = FixedBitSet::with_capacity(func.inst_capacity());
+    let mut must_run = FixedBitSet::with_capacity(func.block_capacity());
+    while let Some(inst) = insts.pop() {
+        if !needed.put(inst.index()) {
+            insts.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+            blocks.push(func.block_of(inst));
+            if func.op(inst) == Op::Phi {
+                insts.extend(func.incoming(inst).map(|(_, source)| func.terminator(source)));
+            }
+        }
+        for block in blocks.drain(..).filter(|block| !must_run.put(block.index())) {
+            insts.extend(deciders[block].iter().map(|&decider| func.terminator(decider)));
+        }
+    }
+    needed
+}
+
+/// For each block, those whose branch decides whether it runs: its post-dominance frontier. In all, those can be
+/// quadratic, so a branch that would be in too many is handed to `keep` instead.
+fn find_deciders(flow: &Flow, mut keep: impl FnMut(Block)) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+    /// Only a deep nest of loops or a long ladder of exits has a branch that decides more blocks.
+    const MAX_DECIDED: usize = 32;
+    let (tree, mut deciders) = (flow.post_dom(), SecondaryMap::<Block, SmallVec<[Block; 2]>>::new());
+    for &branch in flow.cfg.reverse_postorder() {
+        for &target in flow.cfg.successors(branch) {
+            for (count, block) in std::iter::successors(Some(target), |&block| tree.parent(block)).enumerate() {
+                if Some(block) == tree.parent(branch) || deciders[block].last() == Some(&branch) {
+                    break;
+                } else if count == MAX_DECIDED {
+                    keep(branch);
+                    break;
+                }
+                deciders[block].push(branch);
+            }
+        }
+    }
+    deciders
+}

@@ -1,0 +1,3 @@
+//! The passes across functions.
+
+pub(crate) mod function_attrs;

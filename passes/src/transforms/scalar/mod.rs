@@ -1,0 +1,5 @@
+//! The passes on SSA values.
+
+pub(crate) mod dce;
+pub(crate) mod early_cse;
+pub(crate) mod instsimplify;

@@ -1,0 +1,9 @@
+//! Small tools and edits that several transformations share.
+
+pub(crate) mod addresses;
+pub(crate) mod block_map;
+pub(crate) mod budget;
+pub(crate) mod dead_code;
+pub(crate) mod edges;
+pub(crate) mod loop_form;
+pub(crate) mod transfers;
