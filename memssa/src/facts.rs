@@ -152,6 +152,7 @@ impl ModuleFacts {
     }
 
     /// States what `function` touches through each of its arguments.
+    #[doc(hidden)]
     pub fn set_summaries(&mut self, function: Global, summaries: Vec<ArgumentSummary>) {
         self.summaries[function] = summaries;
     }

@@ -22,6 +22,7 @@ mod util;
 
 pub use address::location::{Location, Size};
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms};
+pub use editor::cfg_edits::CfgEdits;
 pub use editor::{Editor, merge};
 pub use effects::call_graph::{CallGraph, has_exact_body};
 pub use effects::{Allocation, Behavior, Effects, InitialBytes, UseEffect};

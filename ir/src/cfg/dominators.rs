@@ -159,6 +159,7 @@ impl DomTree {
     /// A strict ancestor, such that following jumps and parents reaches any ancestor in logarithmically many steps.
     /// A jump is the parent, or else the parent's jump's jump.
     #[inline]
+    #[doc(hidden)]
     pub fn jump(&self, block: Block) -> Option<Block> {
         self.block(self.nodes[block.index()].jump).filter(|&jump| jump != block)
     }
@@ -178,6 +179,7 @@ impl DomTree {
 
     /// Whether `ancestor` is above `block`.
     #[inline]
+    #[doc(hidden)]
     pub fn strictly_dominates(&self, ancestor: Block, block: Block) -> bool {
         ancestor != block && self.dominates(ancestor, block)
     }

@@ -157,6 +157,7 @@ impl Loops {
     }
 
     /// Whether the function has any cycle.
+    #[doc(hidden)]
     pub fn has_cycles(&self) -> bool {
         !self.loops.is_empty() || !self.irreducible.is_empty()
     }
@@ -261,6 +262,7 @@ impl Loops {
     /// Where the blocks end that can run after the immediate dominator of `block` and before `block`. They all follow
     /// that dominator and have positions below this one, which is that of `block` itself unless a cycle leads back.
     #[inline]
+    #[doc(hidden)]
     pub fn region_end(&self, block: Block) -> u32 {
         let in_loop = self.headed_by(block).map_or(self.position(block), |own| self.span(own).end);
         self.irreducible_region(block).map_or(in_loop, |region| in_loop.max(region.end))

@@ -80,6 +80,7 @@ impl Flow {
     }
 
     /// Whether control first enters `to` from `from`, whatever the path.
+    #[doc(hidden)]
     pub fn edge_dominates_target(&self, from: crate::Block, to: crate::Block) -> bool {
         self.cfg.predecessors(to).iter().all(|&other| other == from || self.dom.dominates(to, other))
     }

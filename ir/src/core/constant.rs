@@ -144,6 +144,7 @@ impl Const {
 
 impl Context {
     /// Interns a constant that is already in its one spelling.
+    #[doc(hidden)]
     pub fn intern_const(&self, ty: Type, kind: ConstKind) -> Const {
         self.constants.intern(ConstData { ty, kind })
     }
@@ -188,6 +189,7 @@ impl Context {
     }
 
     /// An integer of more than 64 bits, from words that fit its width, least significant first.
+    #[doc(hidden)]
     pub fn wide_int(&self, ty: Type, mut words: Vec<u64>) -> Const {
         while words.last() == Some(&0) {
             words.pop();
@@ -196,6 +198,7 @@ impl Context {
     }
 
     /// The floating-point number with these bits.
+    #[doc(hidden)]
     pub fn float_from_bits(&self, ty: Type, bits: u128) -> Const {
         self.intern_const(ty, ConstKind::Float([bits as u64, (bits >> 64) as u64]))
     }

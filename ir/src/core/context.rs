@@ -94,11 +94,13 @@ impl Context {
     }
 
     /// Sets the target triple. The data layout stays as it is.
+    #[doc(hidden)]
     pub fn set_triple(&mut self, triple: &[u8]) {
         self.triple = self.intern_symbol(triple);
     }
 
     /// The scope that is written `syncscope("name")`, or `None` if the module already has 256 others.
+    #[doc(hidden)]
     pub fn sync_scope(&self, name: &[u8]) -> Option<SyncScope> {
         let name = self.intern_symbol(name);
         let mut names = self.sync_scopes.lock().expect("adding a scope does not panic");
@@ -110,6 +112,7 @@ impl Context {
     }
 
     /// The name of `scope`.
+    #[doc(hidden)]
     pub fn sync_scope_name(&self, scope: SyncScope) -> &[u8] {
         self.symbol(self.sync_scopes.lock().expect("adding a scope does not panic")[usize::from(scope.0)])
     }
@@ -121,6 +124,7 @@ impl Context {
     }
 
     /// The symbol for these bytes.
+    #[doc(hidden)]
     pub fn intern_symbol(&self, bytes: &[u8]) -> Symbol {
         self.symbols.intern_with(bytes, || bytes.into())
     }
@@ -131,6 +135,7 @@ impl Context {
     }
 
     /// The index for this description of a call.
+    #[doc(hidden)]
     pub fn intern_call_sig(&self, sig: CallSigData) -> CallSig {
         self.call_sigs.intern(sig)
     }

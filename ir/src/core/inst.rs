@@ -95,6 +95,7 @@ impl BinOp {
     }
 
     /// Whether it works on floating-point numbers.
+    #[doc(hidden)]
     pub fn is_float(self) -> bool {
         self >= Self::FAdd
     }

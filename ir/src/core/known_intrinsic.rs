@@ -33,6 +33,7 @@ intrinsics! {
 
 impl Intrinsic {
     /// The intrinsic that a function with this name is, whatever types follow the name.
+    #[doc(hidden)]
     pub fn from_name(name: &[u8]) -> Option<Self> {
         let name = name.strip_prefix(b"llvm.")?;
         let matches = |stem: &str| match name.strip_prefix(stem.as_bytes()) {

@@ -4,6 +4,7 @@ use crate::{Attachments, Context, Function, Md, MdKind, Module, NodeKind};
 
 impl Module {
     /// Removes locations, debug records and the debug metadata of globals. Returns whether there were any.
+    #[doc(hidden)]
     pub fn strip_debug_info(&mut self) -> bool {
         let named = &mut self.ctx.metadata.named;
         let count = named.len();

@@ -57,6 +57,7 @@ impl Context {
 
     /// The layout of `ty`, if its size is known at compile time.
     #[inline]
+    #[doc(hidden)]
     pub fn fixed_layout(&self, ty: Type) -> Option<&Layout> {
         self.layout(ty).filter(|layout| !layout.scalable)
     }

@@ -155,6 +155,7 @@ impl Context {
     }
 
     /// Gives an identified struct its fields, before its layout is first asked for. False if it already has some.
+    #[doc(hidden)]
     pub fn define_struct(&self, ty: Type, body: StructBody) -> bool {
         self.types.get(ty).body.0.set(body).is_ok()
     }
@@ -183,6 +184,7 @@ impl Context {
     }
 
     /// `ptr addrspace(N)`.
+    #[doc(hidden)]
     pub fn pointer_type(&self, address_space: u32) -> Type {
         if address_space == 0 { Type::PTR } else { self.intern_type(TypeKind::Pointer { address_space }) }
     }
@@ -193,6 +195,7 @@ impl Context {
     }
 
     /// `<lanes x element>`.
+    #[doc(hidden)]
     pub fn vector_type(&self, element: Type, lanes: u32) -> Type {
         self.intern_type(TypeKind::Vector { element, lanes, scalable: false })
     }
@@ -243,6 +246,7 @@ impl Context {
     }
 
     /// `scalar`, or a vector of it with as many lanes as `shape` if that is a vector.
+    #[doc(hidden)]
     pub fn shaped_like(&self, shape: Type, scalar: Type) -> Type {
         match *self.type_kind(shape) {
             TypeKind::Vector { lanes, scalable, .. } => {

@@ -29,6 +29,7 @@ fn old_memory_attr(word: &[u8]) -> Option<MemoryEffects> {
 impl Parser<'_> {
     /// The attributes of a parameter or a result, if there are any.
     #[inline]
+    #[doc(hidden)]
     pub fn value_attrs(&mut self, place: AttrPlace) -> Result<AttrSet> {
         if !matches!(self.cur.peek(), b'a'..=b'z' | b'"') {
             return Ok(AttrSet::EMPTY);

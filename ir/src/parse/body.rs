@@ -338,6 +338,7 @@ impl<'a> BodyParser<'a> {
 
     /// Parses a type and an operand, and returns the type.
     #[inline]
+    #[doc(hidden)]
     pub fn typed_operand(&mut self) -> Result<Type> {
         let ty = self.parser.ty()?;
         self.operand(ty)?;

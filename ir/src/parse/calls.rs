@@ -53,6 +53,7 @@ impl<'a> BodyParser<'a> {
         Ok(Parsed { op: Op::Invoke(sig), ty, flags: Flags::NONE })
     }
 
+    #[doc(hidden)]
     pub fn call_branch(&mut self) -> Result<Parsed> {
         let (sig, ty) = self.call_with_target()?;
         self.list(*b"[]", Self::label)?;

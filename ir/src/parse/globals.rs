@@ -198,6 +198,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The name and type of the declaration at the cursor. It can be read before any metadata is.
+    #[doc(hidden)]
     pub fn declared_signature(&mut self) -> Result<(Symbol, Type)> {
         self.cur.expect_keyword("declare")?;
         while self.cur.at_metadata_name() {

@@ -25,6 +25,7 @@ impl Parser<'_> {
 
     /// The flags that `op` may have.
     #[inline]
+    #[doc(hidden)]
     pub fn flags_of(&mut self, op: Op) -> Flags {
         // No flag starts like this, and most types do.
         if self.cur.peek() == b'p' || self.cur.peek_at(1).is_ascii_digit() {

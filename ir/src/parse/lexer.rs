@@ -110,6 +110,7 @@ impl<'s> Cursor<'s> {
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn peek_at(&self, distance: usize) -> u8 {
         self.byte_at(self.position + distance)
     }
@@ -209,6 +210,7 @@ impl<'s> Cursor<'s> {
 
     /// Takes a comma, unless an attachment such as `!dbg` follows it.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn eat_operand_comma(&mut self) -> bool {
         let comma = self.position;
         let found = self.eat(b',') && self.peek() != b'!';
@@ -218,17 +220,20 @@ impl<'s> Cursor<'s> {
 
     /// The text from `start` up to the cursor.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn text_since(&self, start: usize) -> &'s [u8] {
         &self.source[start..self.position.min(self.source.len())]
     }
 
     /// Whether the next bytes are `text`, whatever follows them.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn at_text(&self, text: &str) -> bool {
         self.source.get(self.position..self.position + text.len()) == Some(text.as_bytes())
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn eat_text(&mut self, text: &str) -> bool {
         let found = self.at_text(text);
         if found {
@@ -238,11 +243,13 @@ impl<'s> Cursor<'s> {
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn at_keyword(&self, keyword: &str) -> bool {
         self.at_text(keyword) && !is(self.peek_at(keyword.len()), WORD | COLON)
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
         if found {
@@ -252,12 +259,14 @@ impl<'s> Cursor<'s> {
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn expect_keyword(&mut self, keyword: &str) -> Result<()> {
         if self.eat_keyword(keyword) { Ok(()) } else { self.expected_text(keyword.as_bytes()) }
     }
 
     /// The run of letters, digits and underscores at the cursor. It may be empty.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn peek_word(&self) -> &'s [u8] {
         self.source.get(self.position..self.end_of_run(self.position, WORD)).unwrap_or_default()
     }
@@ -280,12 +289,14 @@ impl<'s> Cursor<'s> {
 
     /// Like [`Cursor::eat_word`], but the word must be there.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn expect_word<T>(&mut self, what: &str, lookup: impl FnOnce(&'s [u8]) -> Option<T>) -> Result<T> {
         self.eat_word(lookup).map_or_else(|| self.expected(what), Ok)
     }
 
     /// Takes `name:`, as in the fields of metadata.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn eat_field_name(&mut self) -> Option<&'s [u8]> {
         let word = self.peek_word();
         (!word.is_empty() && self.peek_at(word.len()) == b':').then(|| {
@@ -296,6 +307,7 @@ impl<'s> Cursor<'s> {
 
     /// Takes a block's label, with its colon.
     #[inline]
+    #[doc(hidden)]
     pub fn eat_label(&mut self) -> Result<Option<Ident<'s>>> {
         let start = self.position;
         if self.peek() == b'"' {
@@ -388,6 +400,7 @@ impl<'s> Cursor<'s> {
 
     /// Takes a decimal integer of up to 18 digits, which is nearly every number. Leaves any other alone.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn eat_small_integer(&mut self) -> Option<i64> {
         let negative = self.peek() == b'-';
         let start = self.position + usize::from(negative);
@@ -404,6 +417,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Takes the text of a number in any notation: `-12`, `1.5e+3`, `0xK4000`, `u0xFF`.
+    #[doc(hidden)]
     pub fn number_text(&mut self) -> &'s [u8] {
         let start = self.position;
         let mut end = self.end_of_run(start + usize::from(self.peek() == b'+'), NAME);
@@ -416,6 +430,7 @@ impl<'s> Cursor<'s> {
 
     /// Takes a sigil and the number right after it: `#3`, `!12`.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn sigil_number(&mut self) -> Result<u32> {
         let (number, end) = self.number_at(self.position + 1)?;
         self.move_to(end);
@@ -448,6 +463,7 @@ impl<'s> Cursor<'s> {
 
     /// Whether the cursor is on `!name`, as opposed to `!3`, `!{` or `!"`.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn at_metadata_name(&self) -> bool {
         let first = self.peek_at(1);
         self.peek() == b'!' && (is(first, NAME) && !first.is_ascii_digit() || first == b'\\')
@@ -455,6 +471,7 @@ impl<'s> Cursor<'s> {
 
     /// Takes `!name`, in which escapes need no quotes.
     #[inline]
+    #[doc(hidden)]
     pub fn metadata_name(&mut self) -> Cow<'s, [u8]> {
         let start = self.position + 1;
         let plain_end = self.end_of_name(start);
@@ -477,6 +494,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Passes over the string at the cursor.
+    #[doc(hidden)]
     pub fn skip_string(&mut self) -> Result<()> {
         let end = self.end_of_string(self.position)?;
         self.move_to(end);
@@ -485,6 +503,7 @@ impl<'s> Cursor<'s> {
 
     /// Passes over the name or keyword at the cursor, or else over one byte.
     #[inline]
+    #[doc(hidden)]
     pub fn skip_name(&mut self) -> &'s [u8] {
         let (start, end) = (self.position, self.end_of_name(self.position));
         self.move_to(end.max(start + 1));
@@ -492,6 +511,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// The position after the string whose opening quote is at `quote`. A quote inside is always `\22`.
+    #[doc(hidden)]
     pub fn end_of_string(&self, quote: usize) -> Result<usize> {
         match memchr(b'"', &self.source[quote + 1..]) {
             Some(length) => Ok(quote + length + 2),

@@ -76,6 +76,7 @@ impl Parser<'_> {
 
     /// `!kind !node`
     #[inline]
+    #[doc(hidden)]
     pub fn attachment(&mut self) -> Result<(MdKind, Md)> {
         let start = self.cur.position();
         let kind = match () {
@@ -92,6 +93,7 @@ impl Parser<'_> {
     }
 
     /// The list of a global's attachments, in which a kind may repeat.
+    #[doc(hidden)]
     pub fn global_attachments(&self, mut entries: Vec<(MdKind, Md)>) -> Attachments {
         entries.sort_by_key(|entry| entry.0);
         self.ctx.intern_attachments(&entries)

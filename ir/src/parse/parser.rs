@@ -123,6 +123,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn expect_end(&self, span: Span) -> Result<()> {
         match self.cur.position().cmp(&(span.end as usize)) {
             std::cmp::Ordering::Equal => Ok(()),
@@ -161,6 +162,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn in_parens<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.cur.expect(b'(')?;
         let parsed = parse(self)?;

@@ -25,6 +25,7 @@ fn is_pending(location: &DebugLocation) -> bool {
 
 impl BodyParser<'_> {
     /// Parses a record from its `#`, or from the `@` of its intrinsic, and puts it before the next instruction.
+    #[doc(hidden)]
     pub fn debug_record(&mut self) -> Result<()> {
         let (start, inst) = (self.parser.cur.position(), self.next_inst());
         let (record, is_pending) = self.record()?;
@@ -37,6 +38,7 @@ impl BodyParser<'_> {
     }
 
     /// Reads again the records that named a value before its definition.
+    #[doc(hidden)]
     pub fn resolve_forward_records(&mut self) -> Result<()> {
         while let Some((inst, position, start)) = self.forward_records.pop() {
             self.parser.cur.move_to(start);

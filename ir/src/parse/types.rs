@@ -96,6 +96,7 @@ impl Parser<'_> {
 
     /// Any type, `void` included.
     #[inline]
+    #[doc(hidden)]
     pub fn result_type(&mut self) -> Result<Type> {
         let start = self.cur.position();
         let cur = &mut self.cur;
@@ -213,6 +214,7 @@ impl Parser<'_> {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn param_type(&mut self) -> Result<Type> {
         let start = self.cur.position();
         let ty = self.ty()?;

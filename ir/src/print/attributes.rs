@@ -21,6 +21,7 @@ fn covering<T: Copy>(keywords: &Keywords<T>, set: T, bits: impl Fn(T) -> u64) ->
 impl Writer<'_> {
     /// The attributes of a parameter or a result, each after a space.
     #[inline]
+    #[doc(hidden)]
     pub fn value_attrs(&mut self, set: AttrSet) -> &mut Self {
         if set == AttrSet::EMPTY {
             return self;
@@ -32,6 +33,7 @@ impl Writer<'_> {
 
     /// ` #N`, if the set is not empty.
     #[inline]
+    #[doc(hidden)]
     pub fn attr_group_number(&mut self, set: AttrSet) -> &mut Self {
         if set == AttrSet::EMPTY {
             return self;

@@ -118,6 +118,7 @@ impl BodyWriter<'_, '_> {
 
     /// An instruction up to its attachments.
     #[inline]
+    #[doc(hidden)]
     pub fn bare_inst(&mut self, inst: Inst) -> &mut Self {
         let func = self.func;
         let (op, ty, flags) = (func.op(inst), func.inst_type(inst), func.flags(inst));

@@ -85,6 +85,7 @@ impl Writer<'_> {
     }
 
     /// The mask of a `shufflevector`, which always lists its lanes, and says `poison` for `undef`.
+    #[doc(hidden)]
     pub fn shuffle_mask(&mut self, mask: Const) -> &mut Self {
         let ctx = self.ctx;
         let ty = ctx.constant(mask).ty;

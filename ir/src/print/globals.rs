@@ -13,6 +13,7 @@ use crate::{
 
 impl Writer<'_> {
     /// Everything before the first function. `globals` are in their printed order.
+    #[doc(hidden)]
     pub fn preamble(&mut self, module: &Module, globals: &[Global]) {
         let (ctx, numbering) = (self.ctx, self.numbering);
         if !module.id.is_empty() && !module.id.contains(['\n', '\r']) {
@@ -126,6 +127,7 @@ impl Writer<'_> {
     }
 
     /// A function's header, without the end of its line. `print_arg` adds what follows each parameter's attributes.
+    #[doc(hidden)]
     pub fn function_header(&mut self, global: Global, mut print_arg: impl FnMut(&mut Self, usize)) -> &mut Self {
         let ctx = self.ctx;
         let data = ctx.global(global);

@@ -50,6 +50,7 @@ impl Writer<'_> {
     }
 
     /// `!name`, which has escapes where other names would have quotes.
+    #[doc(hidden)]
     pub fn metadata_name(&mut self, name: &[u8]) -> &mut Self {
         self.text("!");
         for (position, &byte) in name.iter().enumerate() {

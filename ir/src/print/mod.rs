@@ -224,6 +224,7 @@ impl<'a> FunctionPrinter<'a> {
     }
 
     /// A value with its type: `ptr %3`.
+    #[doc(hidden)]
     pub fn typed_operand(&self, value: impl Into<Value>) -> String {
         let value = value.into();
         format!("{} {}", type_text(self.ctx, self.func.type_of(self.ctx, value)), self.operand(value))

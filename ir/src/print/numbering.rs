@@ -172,6 +172,7 @@ impl Numbering {
 
     /// The number of `md`, if it has one.
     #[inline]
+    #[doc(hidden)]
     pub fn node_number(&self, md: Md) -> Option<u32> {
         self.node_numbers.get(md.node_index()?)?.checked_sub(1)
     }

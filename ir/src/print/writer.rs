@@ -54,6 +54,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn text_if(&mut self, condition: bool, text: &str) -> &mut Self {
         if condition { self.text(text) } else { self }
     }
@@ -101,6 +102,7 @@ impl<'a> Writer<'a> {
 
     /// Prints `value` with `print`, if there is one.
     #[inline]
+    #[doc(hidden)]
     pub fn maybe<T>(&mut self, value: Option<T>, print: impl FnOnce(&mut Self, T) -> &mut Self) -> &mut Self {
         match value {
             Some(value) => print(self, value),
@@ -236,6 +238,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The `...` that follows `count` parameters or arguments.
+    #[doc(hidden)]
     pub fn ellipsis(&mut self, variadic: bool, count: usize) -> &mut Self {
         self.text_if(variadic && count > 0, ", ").text_if(variadic, "...")
     }

@@ -6,6 +6,7 @@ use crate::{Block, Inst, Op, Type, Value};
 
 impl BodyChecker<'_> {
     /// Checks a pad, or an instruction that leaves one.
+    #[doc(hidden)]
     pub fn exception_instruction(&mut self, inst: Inst, op: Op, types: &[Type]) -> Check {
         let (ctx, func) = (self.ctx, self.func);
         let has_personality = ctx.global(func.global()).function().is_some_and(|decl| decl.personality.is_some());

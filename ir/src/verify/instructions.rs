@@ -109,6 +109,7 @@ impl BodyChecker<'_> {
 
     /// A phi, a select or a call may have floating-point flags only if it gives floating-point values.
     #[inline]
+    #[doc(hidden)]
     pub fn fast_math_flags(&self, inst: Inst) -> Check {
         if self.func.flags(inst) == Flags::NONE {
             return Ok(());

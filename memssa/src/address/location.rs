@@ -83,6 +83,7 @@ impl Location {
 
     /// Whether an answer for this location also holds for `other`, which has the same bytes.
     #[inline]
+    #[doc(hidden)]
     pub fn promises_no_more_than(&self, other: &Self) -> bool {
         self.has_stale_values >= other.has_stale_values
             && self.has_stale_scopes >= other.has_stale_scopes
@@ -91,6 +92,7 @@ impl Location {
 
     /// This location, having crossed the cycles that `other` has crossed too.
     #[must_use]
+    #[doc(hidden)]
     pub fn as_stale_as(mut self, other: &Self) -> Self {
         self.has_stale_values |= other.has_stale_values;
         self.has_stale_scopes |= other.has_stale_scopes;

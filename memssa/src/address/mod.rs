@@ -51,6 +51,7 @@ pub enum BaseKind {
 impl BaseKind {
     /// Whether the base is an object that is distinct from every other such base.
     #[inline]
+    #[doc(hidden)]
     pub fn is_identified(self) -> bool {
         self <= Self::Global
     }

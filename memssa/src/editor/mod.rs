@@ -1,7 +1,9 @@
 //! The one way to change a function while keeping its MemorySSA.
 //!
-//! The editor adds, moves, changes and erases instructions, but no blocks or edges.
+//! The editor adds, moves, changes and erases instructions, one at a time. Edges change in
+//! [batches](crate::CfgEdits).
 
+pub(crate) mod cfg_edits;
 pub mod merge;
 
 use cranelift_entity::EntityRef;
@@ -127,6 +129,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The calls whose callee is one of `values`. If that becomes a known function, they gain its attributes.
+    #[doc(hidden)]
     pub fn calls_through(&self, values: &[Inst]) -> SmallVec<[Inst; 2]> {
         let func = &*self.func;
         let users = values

@@ -73,6 +73,7 @@ impl Effects<'_> {
     }
 
     /// How many bytes from `base` are known to be readable. An `alloca` is, even outside its lifetime.
+    #[doc(hidden)]
     pub fn dereferenceable_bytes(&self, base: Value) -> u64 {
         let (ctx, func) = (self.ctx, self.func);
         match base.kind() {

@@ -147,6 +147,7 @@ impl View<'_> {
     /// Whether `access` may leave the function by `longjmp`, which `nounwind` does not rule out. LLVM assumes that none
     /// does, and so do we, unless the module gives cause.
     #[inline]
+    #[doc(hidden)]
     pub fn may_jump_out(&self, access: Inst) -> bool {
         let behavior = self.ssa().behavior(access);
         self.facts.has_long_jumps && behavior.may_not_return && behavior.memory.on(MemoryKind::Other).may_write()

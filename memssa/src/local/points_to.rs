@@ -48,6 +48,7 @@ impl PointsTo {
 
     /// Whether the set of `pointer` leaves out the stack slots that have escaped, as implied by the outside. It would
     /// still be trusted after such a slot had been merged into one that has not.
+    #[doc(hidden)]
     pub fn may_hide_slots(&self, view: &View, pointer: Value) -> bool {
         self.solver != crate::Solver::Globals
             && self.node(view, pointer).is_some_and(|node| self.solution.of(node).objects.has_outside())
@@ -147,6 +148,7 @@ impl PointsTo {
 
     /// The calls of this function that may free the object of `allocation`, if no other function may and each of them
     /// frees that object and no other.
+    #[doc(hidden)]
     pub fn sole_frees(&self, view: &View, allocation: Inst) -> Option<Vec<Inst>> {
         let object =
             self.object(view, allocation.into()).filter(|&object| !self.freed_elsewhere.contains(object.index()))?;

@@ -78,6 +78,7 @@ impl crate::View<'_> {
     }
 
     /// Whether `second` may run after `first` has.
+    #[doc(hidden)]
     pub fn may_follow(&self, first: memopt_ir::Inst, second: memopt_ir::Inst) -> bool {
         let (from, to) = (self.func.block_of(first), self.func.block_of(second));
         let reach = self.reach();

@@ -87,6 +87,7 @@ impl<'a> View<'a> {
     }
 
     /// The value of `-memssa-check-limit`.
+    #[doc(hidden)]
     pub fn walk_budget(&self) -> u32 {
         self.facts.options.walk_budget
     }
@@ -94,6 +95,7 @@ impl<'a> View<'a> {
     /// How many alias queries so far were about real candidates. The difference between two readings is what a search
     /// has spent of its budget.
     #[inline]
+    #[doc(hidden)]
     pub fn effort(&self) -> u32 {
         self.memory.hard_queries.get()
     }

@@ -123,6 +123,7 @@ impl<'a> View<'a> {
     }
 
     /// The last write in `state` to any memory, if it comes after `since`.
+    #[doc(hidden)]
     pub fn last_write_since(&self, state: State, since: Inst) -> Clobber {
         match state {
             State::Def(def) if !self.is_exhausted(state, Some(since)) => Clobber::Def(def),

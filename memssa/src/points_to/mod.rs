@@ -1,8 +1,8 @@
 //! Points-to analysis: which objects each pointer of a module may point to.
 //!
 //! One builder turns the module into [`constraints`], a solver turns those into a [`solution`], and [`footprints`]
-//! close each function's accesses over the calls that the solution resolves. All solvers here ignore the order of
-//! instructions and the caller; one that does not would read the same constraints and return the same kind of solution.
+//! close each function's accesses over the calls that the solution resolves. The constraints keep neither the order of
+//! instructions nor the function and the call that each came from, so every solver is flow- and context-insensitive.
 //!
 //! The module may be part of a larger program. Whatever other code can name, or is handed, has escaped.
 

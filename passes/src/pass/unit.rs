@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bumpalo::Bump;
 use memopt_ir::cfg::Flow;
 use memopt_ir::{Context, Function};
-use memopt_memssa::{Editor, Effects, Memory, ModuleFacts, View};
+use memopt_memssa::{CfgEdits, Editor, Effects, Memory, ModuleFacts, View};
 
 use crate::{Report, Switch};
 
@@ -53,6 +53,13 @@ impl Unit<'_> {
         let memory = memory
             .get_or_insert_with(|| Memory::new(Effects { ctx: self.ctx, func: self.func, facts: self.facts }, flow));
         (Editor::new(self.ctx, self.facts, self.func, flow, memory), self.report)
+    }
+
+    /// Changes the graph as `edits` says, and keeps MemorySSA.
+    pub fn edit_cfg(&mut self, edits: CfgEdits) {
+        self.edit();
+        let (flow, memory) = (self.flow(), self.analyses.memory.as_mut().expect("it has just been built"));
+        self.analyses.flow = Some(Rc::new(edits.apply(self.func, &flow, memory)));
     }
 
     /// The effects model.

@@ -33,7 +33,16 @@ const ANALYSES: [&str; 11] = [
     "scalar-evolution",
 ];
 
-/// The passes of each `default<...>` pipeline.
+/// The passes of each `default<...>` pipeline. The order of `O2` has these reasons:
+///
+/// 1. `sroa`, `early-cse` and `simplifycfg` shrink each body, so that the analyses across functions have less to read
+///    and see pointers as values, not as the contents of slots.
+/// 2. `function-attrs` comes before `require<points-to>`, whose constraints use the inferred attributes.
+/// 3. `heap-to-stack` and `memcpyopt` make new slots and free old ones of their copies, so `sroa` runs again.
+/// 4. `licm` comes before `gvn`, which then merges the loads that were hoisted, and forwards to the promoted ones.
+/// 5. `const-tables` needs `gvn` to have made the stored values constant.
+/// 6. The second `memcpyopt` takes the copies that `gvn` has stopped reading. `dse` follows every pass that leaves a
+///    write dead, and `adce` and `simplifycfg` remove what only the dead writes used.
 const LEVELS: [(&str, &str); 6] = [
     ("O0", "verify"),
     ("O1", "sroa,early-cse<memssa>,memcpyopt,dse,simplifycfg"),

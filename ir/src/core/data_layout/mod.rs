@@ -147,6 +147,7 @@ impl DataLayout {
     }
 
     /// The layout string that a target triple implies, for the targets that we know.
+    #[doc(hidden)]
     pub fn for_triple(triple: &str) -> Option<&'static str> {
         triples::layout_of(triple)
     }
@@ -157,6 +158,7 @@ impl DataLayout {
     }
 
     /// The width of a pointer's representation.
+    #[doc(hidden)]
     pub fn pointer_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).bits
     }
@@ -167,32 +169,38 @@ impl DataLayout {
     }
 
     /// The alignments of a pointer.
+    #[doc(hidden)]
     pub fn pointer_align(&self, address_space: u32) -> Alignments {
         self.pointer(address_space).align
     }
 
     /// The alignments of an integer: those of the next listed width, or of the widest.
+    #[doc(hidden)]
     pub fn integer_align(&self, bits: u32) -> Alignments {
         let listed = &self.integers.0;
         listed.iter().find(|entry| entry.0 >= bits).unwrap_or(&listed[listed.len() - 1]).1
     }
 
     /// The alignments of a floating-point type.
+    #[doc(hidden)]
     pub fn float_align(&self, bits: u32) -> Alignments {
         self.floats.exact_or_natural(bits.into())
     }
 
     /// The alignments of a vector, by its total width.
+    #[doc(hidden)]
     pub fn vector_align(&self, bits: u64) -> Alignments {
         self.vectors.exact_or_natural(bits)
     }
 
     /// The least alignments of a struct.
+    #[doc(hidden)]
     pub fn aggregate_align(&self) -> Alignments {
         self.aggregate
     }
 
     /// Whether the target has registers of this width.
+    #[doc(hidden)]
     pub fn is_legal_integer(&self, bits: u32) -> bool {
         self.legal_integers.contains(&bits)
     }
@@ -213,11 +221,13 @@ impl DataLayout {
     }
 
     /// The address space of functions.
+    #[doc(hidden)]
     pub fn program_address_space(&self) -> u32 {
         self.program_address_space
     }
 
     /// The address space of the globals that passes create.
+    #[doc(hidden)]
     pub fn globals_address_space(&self) -> u32 {
         self.globals_address_space
     }
@@ -228,6 +238,7 @@ impl DataLayout {
     }
 
     /// The address space that `addrspace("name")` means.
+    #[doc(hidden)]
     pub fn address_space_named(&self, name: &[u8]) -> Option<u32> {
         match name {
             b"A" => Some(self.alloca_address_space),

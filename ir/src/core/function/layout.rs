@@ -51,6 +51,7 @@ impl Function {
     }
 
     /// Places `block` last.
+    #[doc(hidden)]
     pub fn append_block(&mut self, block: Block) {
         self.place_block_after(block, self.last_block.expand());
     }
@@ -154,6 +155,7 @@ impl Function {
 
     /// A key that sorts the instructions of one block. Inserting into the block may change it.
     #[inline]
+    #[doc(hidden)]
     pub fn order_in_block(&self, inst: Inst) -> u32 {
         self.insts[inst].order
     }
@@ -233,6 +235,7 @@ impl Function {
     }
 
     /// Moves `first` and everything after it in its block, with their debug records, to the end of `target`.
+    #[doc(hidden)]
     pub fn move_tail(&mut self, first: Inst, target: Block) {
         let records = std::mem::take(&mut self.records);
         let mut current = Some(first);

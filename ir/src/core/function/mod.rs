@@ -394,6 +394,7 @@ impl Function {
     }
 
     /// Lets `edit` change the records before each instruction, in no particular order.
+    #[doc(hidden)]
     pub fn edit_records(&mut self, mut edit: impl FnMut(&Self, &mut VecDeque<DebugRecord>)) {
         let mut records = std::mem::take(&mut self.records);
         records.retain(|&inst, list| {

@@ -76,6 +76,7 @@ impl Generic {
     }
 
     /// The full name of this intrinsic when it has the function type `signature`; `None` if it cannot have it.
+    #[doc(hidden)]
     pub fn mangled_name(self, ctx: &Context, signature: Type) -> Option<Vec<u8>> {
         let signature = ctx.function_type(signature)?;
         let mut patterns: SmallVec<[&str; 8]> = self.slots().map(|slot| slot.0).collect();
@@ -204,6 +205,7 @@ fn mangle(ctx: &Context, ty: Type, name: &mut Vec<u8>) {
 
 impl Context {
     /// The declaration of the intrinsic with this full name and function type, added if the module lacks it.
+    #[doc(hidden)]
     pub fn declare_intrinsic(&self, name: &str, signature: Type) -> Global {
         self.global_or_insert(name.as_bytes(), |_| self.intrinsic_declaration(name.as_bytes(), signature))
     }

@@ -61,6 +61,7 @@ impl Attachments {
 
 impl Context {
     /// The kind of attachment that is written `!name`.
+    #[doc(hidden)]
     pub fn md_kind(&self, name: &[u8]) -> MdKind {
         match FIXED_KINDS.iter().position(|fixed| fixed.as_bytes() == name) {
             Some(number) => MdKind(number as u32),
@@ -70,6 +71,7 @@ impl Context {
 
     /// The name of a kind of attachment, without `!`.
     #[inline]
+    #[doc(hidden)]
     pub fn md_kind_name(&self, kind: MdKind) -> &[u8] {
         match FIXED_KINDS.get(kind.0 as usize) {
             Some(name) => name.as_bytes(),

@@ -118,6 +118,7 @@ impl Node {
     }
 
     /// Replaces each of [`Node::operands`].
+    #[doc(hidden)]
     pub fn map_operands(&mut self, mut replace: impl FnMut(Md) -> Md) {
         for position in self.operand_positions() {
             if let Some(md) = Md::from_word(self.word(position)) {
@@ -212,6 +213,7 @@ impl Context {
     }
 
     /// A new `distinct` tuple whose first operand is itself, as loops and alias scopes have. The `rest` follow.
+    #[doc(hidden)]
     pub fn new_md_self_tuple(&self, rest: &[Option<Md>]) -> Md {
         let nodes = &self.metadata.nodes;
         let itself = |index: usize| Md::node(nodes.numbered_count + index);
@@ -228,34 +230,40 @@ impl Context {
     }
 
     /// The metadata string `!"..."`.
+    #[doc(hidden)]
     pub fn intern_md_string(&self, bytes: &[u8]) -> Md {
         Md(STRING_TAG | self.intern_symbol(bytes).as_u32())
     }
 
     /// The `DIExpression` with these elements.
+    #[doc(hidden)]
     pub fn intern_md_expression(&self, elements: &[u64]) -> Md {
         let words = elements.iter().flat_map(|&element| [element as u32, (element >> 32) as u32]).collect();
         self.intern_node(Node { kind: NodeKind::Expression, distinct: false, words })
     }
 
     /// The `DILocation` with these fields.
+    #[doc(hidden)]
     pub fn intern_md_location(&self, line: u32, column: u16, scope: Md, inlined_at: Option<Md>) -> Md {
         let words = [line, column.into(), Md::to_word(Some(scope)), Md::to_word(inlined_at)];
         self.intern_node(Node::new(NodeKind::Location, false, &words))
     }
 
     /// A new `DIAssignID`.
+    #[doc(hidden)]
     pub fn new_md_assign_id(&self) -> Md {
         self.intern_node(Node::new(NodeKind::AssignId, true, &[]))
     }
 
     /// The kind of `md`, if it is a node.
     #[inline]
+    #[doc(hidden)]
     pub fn md_node_kind(&self, md: Md) -> Option<NodeKind> {
         self.md_node(md).map(|node| node.kind)
     }
 
     /// Whether `md` is a `distinct` node.
+    #[doc(hidden)]
     pub fn md_is_distinct(&self, md: Md) -> bool {
         self.md_node(md).is_some_and(|node| node.distinct)
     }
@@ -316,6 +324,7 @@ impl Context {
     }
 
     /// The value of the entry of `!llvm.module.flags` with this name.
+    #[doc(hidden)]
     pub fn module_flag(&self, name: &str) -> Option<Md> {
         self.named_metadata("llvm.module.flags").iter().find_map(|&flag| {
             let mut operands = self.md_tuple(flag)?.skip(1);

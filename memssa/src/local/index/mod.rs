@@ -274,6 +274,7 @@ impl Index {
 impl<'a> View<'a> {
     /// A key that sorts instructions in the order of the blocks. Inserting an instruction may change it.
     #[inline]
+    #[doc(hidden)]
     pub fn place(&self, inst: Inst) -> Place {
         (self.position(self.func.block_of(inst)), self.func.order_in_block(inst))
     }
@@ -286,6 +287,7 @@ impl<'a> View<'a> {
     /// Accounts for one step of a walk, and builds the index once steps have cost as much as it will. Returns true
     /// from then on, when the walk should count its steps against a limit of its own.
     #[inline]
+    #[doc(hidden)]
     pub fn spend_linear_step(&self) -> bool {
         let lazy = &self.memory.index;
         if let Some(left) = lazy.allowance.get().checked_sub(1) {

@@ -93,6 +93,7 @@ impl View<'_> {
 
     /// The last access of its block, up to and including `access`, that may touch `location`; or one in between.
     #[inline]
+    #[doc(hidden)]
     pub fn candidate_up_to(&self, access: Option<Inst>, location: &Location) -> Option<Inst> {
         let Some(index) = self.index_for_block_of(access?) else { return access };
         let (block, order) = self.place(access?);
@@ -102,6 +103,7 @@ impl View<'_> {
 
     /// The first access of its block, from `access` on, that may touch `location`; or one in between.
     #[inline]
+    #[doc(hidden)]
     pub fn candidate_from(&self, access: Option<Inst>, location: &Location, unwinding: Unwinding) -> Option<Inst> {
         let Some(index) = self.index_for_block_of(access?) else { return access };
         let place = self.place(access?);
@@ -110,6 +112,7 @@ impl View<'_> {
 
     /// The next access after `access`, in the order of the blocks and before position `end`, that may touch
     /// `location`; or one in between.
+    #[doc(hidden)]
     pub fn candidate_after(&self, access: Inst, location: &Location, unwinding: Unwinding, end: u32) -> Option<Inst> {
         let (block, order) = self.place(access);
         let Some(index) = self.index() else {
@@ -123,6 +126,7 @@ impl View<'_> {
     }
 
     /// Like [`View::candidate_after`], but backwards as far as position `start`.
+    #[doc(hidden)]
     pub fn candidate_before(
         &self,
         access: Inst,
@@ -154,6 +158,7 @@ impl View<'_> {
 
     /// Where a search for accesses to `location` goes from the end of `block`.
     #[inline]
+    #[doc(hidden)]
     pub fn onward(&self, block: Block, location: &Location, unwinding: Unwinding) -> Onward {
         let (Some(index), loops) = (self.index(), self.flow.loops()) else { return Onward::Successors };
         if loops.may_repeat(block) {

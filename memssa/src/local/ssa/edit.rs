@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use memopt_ir::cfg::Flow;
 use memopt_ir::{Block, Function, Inst};
 
-use super::{AccessKind, MemorySsa, Node};
+use super::{AccessKind, BlockNode, MemorySsa, Node};
 use crate::Effects;
 
 impl MemorySsa {
@@ -96,6 +96,18 @@ impl MemorySsa {
             self.reset_shortcuts_below(flow, changed);
         }
         Some(kind)
+    }
+
+    /// Takes in the blocks that have been put on edges. Each has one predecessor and no access, so no phi changes.
+    pub(crate) fn follow_splits(&mut self, old: &Flow, new: &Flow) {
+        self.blocks.resize(new.cfg.block_capacity(), BlockNode::default());
+        for &block in new.cfg.reverse_postorder() {
+            self.blocks[block.index()].above.set(new.dom.parent(block).into());
+        }
+        for position in &mut self.declaring_blocks {
+            *position = new.loops().position(old.loops().order()[*position as usize]);
+        }
+        self.declaring_blocks.sort_unstable();
     }
 
     /// Undoes the shortcuts that lead past blocks which now make a state.

@@ -63,7 +63,7 @@ impl Values {
             editor.erase(inst);
             return Some(Removal::Dead);
         }
-        let simpler = fold::simplify(view.ctx, view.func, view.flow, inst).filter(|&value| !is_on_edge(editor, value));
+        let simpler = fold::simplify(view.ctx, view.func, view.flow, inst);
         if let Some(value) = simpler
             .or_else(|| self.conditions.decide(&view, &self.expressions, inst))
             .or_else(|| pointer_difference(&view, inst))
@@ -124,10 +124,4 @@ fn pointer_difference(view: &View, inst: Inst) -> Option<Value> {
     let &[index] = view.terms(end).as_slice() else { return None };
     let is_only_step = end.base == start.base && start.constant_offset() == Some(end.offset) && index.scale == 1;
     (is_only_step && func.type_of(ctx, index.value) == func.inst_type(inst)).then_some(index.value)
-}
-
-/// Whether `value` is a load that PRE has put on an edge that is yet to be split. Until then it stands at the end of
-/// the edge's source, where it seems to dominate more than it will.
-pub(crate) fn is_on_edge(editor: &Editor, value: Value) -> bool {
-    matches!(editor.func().def(value), Some((load, Op::Load(_))) if editor.view().ssa().kind(load).is_none())
 }

@@ -1,5 +1,14 @@
 //! Aggressive dead code elimination: everything is dead until something with an effect needs it (Cytron et al.).
 //!
+//! ```llvm
+//! ; before                                          ; after
+//! loop:                                             loop:
+//!   %i = phi i32 [ 0, %entry ], [ %next, %loop ]      %more = call i1 @step()
+//!   %next = add i32 %i, 1     ; only %i uses it       br i1 %more, label %loop, label %done
+//!   %more = call i1 @step()
+//!   br i1 %more, label %loop, label %done
+//! ```
+//!
 //! An instruction needs its operands, and the branches that decide whether its block runs. A phi also needs its
 //! predecessors to run. A branch that nothing needs may go either way, so it becomes a jump.
 //!

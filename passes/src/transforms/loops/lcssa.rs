@@ -1,5 +1,15 @@
 //! Loop-closed SSA: a value that is defined in a loop leaves it only through a phi in an exit block.
 //!
+//! ```llvm
+//! ; before                                   ; after
+//! loop:                                      loop:
+//!   %v = load i32, ptr %p                      %v = load i32, ptr %p
+//!   br i1 %more, label %loop, label %exit      br i1 %more, label %loop, label %exit
+//! exit:                                      exit:
+//!   ret i32 %v                                 %v.lcssa = phi i32 [ %v, %loop ]
+//!                                              ret i32 %v.lcssa
+//! ```
+//!
 //! Each value is closed against its innermost loop. The new phis are values of the loops around it, and are closed in
 //! their turn.
 //!

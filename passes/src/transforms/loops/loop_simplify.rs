@@ -1,5 +1,16 @@
 //! `loop-simplify`: gives each loop a preheader, one back edge, and exits that only the loop leads to.
 //!
+//! ```llvm
+//! ; before                                    ; after
+//!   br i1 %enter, label %loop, label %done      br i1 %enter, label %preheader, label %done
+//! loop:                                       preheader:
+//!   br i1 %more, label %loop, label %done       br label %loop
+//!                                             loop:
+//!                                               br i1 %more, label %loop, label %exit
+//!                                             exit:
+//!                                               br label %done
+//! ```
+//!
 //! The other loop passes need that form too, so the work is in [`loop_form`].
 
 use crate::PassInfo;

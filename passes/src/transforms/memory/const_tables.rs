@@ -1,5 +1,12 @@
 //! `const-tables`: a stack slot that is only ever filled with constants becomes a constant global.
 //!
+//! ```llvm
+//! ; before                                   ; after
+//! %t = alloca [2 x i32]                      @table = private constant [2 x i32] [i32 3, i32 5]
+//! store [2 x i32] [i32 3, i32 5], ptr %t
+//! %at = getelementptr i32, ptr %t, i64 %i    %at = getelementptr i32, ptr @table, i64 %i
+//! ```
+//!
 //! No byte is written twice, so a read sees either its one constant or, before that is written, undefined memory. The
 //! address must stay unobserved, since every call of the function now shares it.
 //!

@@ -1,5 +1,12 @@
 //! `heap-to-stack`: a small allocation that does not outlive its function becomes a stack slot.
 //!
+//! ```llvm
+//! ; before                                         ; after
+//! %p = call ptr @malloc(i64 24)                    %p = alloca [24 x i8], align 16
+//! call void @fill(ptr captures(none) nofree %p)    call void @fill(ptr captures(none) nofree %p)
+//! call void @free(ptr %p)
+//! ```
+//!
 //! The slot is in the entry block, so a loop reuses it. That is right only if no iteration can still reach the block of
 //! an earlier one, which holds when the pointer goes through no phi and no memory.
 //!

@@ -1,5 +1,12 @@
 //! Erases instructions that are unused and have no effect, and then whatever only they used.
 //!
+//! ```llvm
+//! ; before                   ; after
+//! %v = load i32, ptr %p      ret void
+//! %unused = add i32 %v, 1
+//! ret void
+//! ```
+//!
 //! Cost: linear.
 
 use memopt_ir::Inst;

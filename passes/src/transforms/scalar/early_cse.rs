@@ -1,5 +1,12 @@
 //! Early common-subexpression elimination: one cheap walk of the dominator tree that spares GVN the easy cases.
 //!
+//! ```llvm
+//! ; before                 ; after
+//! %a = load i32, ptr %p    %a = load i32, ptr %p
+//! %b = load i32, ptr %p    %sum = add i32 %a, %a
+//! %sum = add i32 %a, %b
+//! ```
+//!
 //! An instruction goes if it is dead, folds, or repeats a dominating one. A load goes if a dominating load or store of
 //! the same address has its value, and a store if it writes that value back or the next access overwrites it.
 //!

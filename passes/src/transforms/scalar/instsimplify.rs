@@ -1,5 +1,12 @@
 //! Replaces each instruction that [`fold::simplify`] has a simpler value for, and erases what is then unused.
 //!
+//! ```llvm
+//! ; before                    ; after
+//! %sum = add i32 %x, %y       ret i32 %x
+//! %back = sub i32 %sum, %y
+//! ret i32 %back
+//! ```
+//!
 //! In reverse postorder an instruction's operands are simplified before it, except around a cycle. So one sweep does
 //! nearly all the work, and only the users that it has already passed are visited again.
 

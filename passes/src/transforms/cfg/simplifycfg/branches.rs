@@ -1,4 +1,9 @@
 //! A branch with one possible target becomes a jump.
+//!
+//! ```llvm
+//! ; before                             ; after
+//! br i1 true, label %yes, label %no    br label %yes
+//! ```
 
 use memopt_ir::{Block, Const, Context, Function, MdKind, Op};
 use memopt_memssa::ModuleFacts;

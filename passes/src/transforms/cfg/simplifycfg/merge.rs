@@ -1,5 +1,13 @@
 //! Merges a block into its only predecessor, when that leads nowhere else.
 //!
+//! ```llvm
+//! ; before                 ; after
+//!   call void @first()     call void @first()
+//!   br label %next         call void @second()
+//! next:
+//!   call void @second()
+//! ```
+//!
 //! Each chain is merged from its head, so no instruction moves twice.
 
 use cranelift_entity::SecondaryMap;

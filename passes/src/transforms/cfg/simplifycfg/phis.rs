@@ -1,5 +1,11 @@
 //! Removes phis that have one value besides themselves, as the loss of an edge leaves them.
 //!
+//! ```llvm
+//! ; before                                            ; after
+//! %same = phi i32 [ %x, %entry ], [ %same, %loop ]    ret i32 %x
+//! ret i32 %same
+//! ```
+//!
 //! Such a phi joins its value's class, and uses are rewritten once, at the end. Joining never makes two equal operands
 //! differ, so a phi's search goes on from where it stopped. It can get further only when two of three classes join: its
 //! own and those of the two operands that differ. It waits on all three, so a join need wake only the shorter list.

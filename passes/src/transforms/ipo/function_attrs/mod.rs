@@ -1,5 +1,13 @@
 //! `function-attrs`: says what each function does, in attributes and in byte ranges, callees first.
 //!
+//! ```llvm
+//! ; before                     ; after
+//! define i32 @get(ptr %p) {    define i32 @get(ptr readonly captures(none) %p)
+//!   %v = load i32, ptr %p          nofree norecurse nosync nounwind willreturn memory(argmem: read)
+//!   ret i32 %v
+//! }
+//! ```
+//!
 //! Functions that call one another start from "does nothing", and are weakened until they agree. Only a body that is
 //! certain to be the one that runs is read: any other function keeps what it was declared with.
 //!

@@ -1,4 +1,15 @@
 //! Hoisting: an instruction whose operands, and the memory that it reads, do not change in a loop goes before it.
+//!
+//! ```llvm
+//! ; before                         ; after
+//!   br label %loop                   %n = load i32, ptr @limit
+//! loop:                              br label %loop
+//!   %n = load i32, ptr @limit      loop:
+//!   %more = icmp slt i32 %i, %n      %more = icmp slt i32 %i, %n
+//! ```
+//!
+//! The instruction has to be certain to run once the loop is entered, or else unable to fault. A load under
+//! `if (p != NULL)` is neither, and stays.
 
 use memopt_ir::{Inst, Op, Position};
 use memopt_memssa::{AccessKind, Clobber, Editor, State, View, merge};

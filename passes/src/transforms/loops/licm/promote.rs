@@ -1,5 +1,17 @@
 //! Scalar promotion: a location that a loop reads and writes lives in a register while the loop runs.
 //!
+//! ```llvm
+//! ; before                                   ; after
+//!   br label %loop                             %first = load i32, ptr %p
+//! loop:                                        br label %loop
+//!   %old = load i32, ptr %p                  loop:
+//!   %new = add i32 %old, 1                     %old = phi i32 [ %first, %entry ], [ %new, %loop ]
+//!   store i32 %new, ptr %p                     %new = add i32 %old, 1
+//!   br i1 %more, label %loop, label %exit      br i1 %more, label %loop, label %exit
+//! exit:                                      exit:
+//!                                              store i32 %new, ptr %p
+//! ```
+//!
 //! The stores move to the loop's exits only if that adds no write that another thread could race with, or that could
 //! fault. That is so if the loop was sure to store anyway, if the same bytes were stored just before it, or if the
 //! object is a local that has not escaped. Otherwise a flag records whether the loop has stored, or else the stores stay

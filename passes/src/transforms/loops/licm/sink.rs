@@ -1,5 +1,14 @@
 //! Sinking: an instruction that only code after its loop uses runs there, once.
 //!
+//! ```llvm
+//! ; before                                   ; after
+//! loop:                                      loop:
+//!   %last = load i32, ptr %at                  br i1 %more, label %loop, label %exit
+//!   br i1 %more, label %loop, label %exit    exit:
+//! exit:                                        %last = load i32, ptr %at
+//!   ret i32 %last                              ret i32 %last
+//! ```
+//!
 //! It moves to a block that it dominates, so its operands still have the values that they had when it last ran.
 
 use memopt_ir::{Block, Inst, Op, Position};

@@ -1,4 +1,10 @@
 //! A constant store that overwrites part of a wider constant store is folded into it.
+//!
+//! ```llvm
+//! ; before               ; after
+//! store i32 0, ptr %p    store i32 7, ptr %p     ; on a little-endian target
+//! store i8 7, ptr %p
+//! ```
 
 use memopt_ir::{Inst, Store, bytes};
 use memopt_memssa::{Direction, Editor, View, merge};

@@ -1,5 +1,14 @@
 //! Dead store elimination: a write goes if nothing can read it, or if it changes nothing.
 //!
+//! ```llvm
+//! ; before                         ; after
+//! store i32 1, ptr %p              %v = load i32, ptr %elsewhere
+//! %v = load i32, ptr %elsewhere    store i32 2, ptr %p
+//! store i32 2, ptr %p
+//! ```
+//!
+//! The first store stays if anything in between may read `%p`, or may unwind to a caller that can.
+//!
 //! The [liveness](crate::analysis::liveness) search finds which of a write's bytes may be read on some path.
 //!
 //! - `shorten` cuts a memset or copy down to those bytes.

@@ -1,4 +1,11 @@
 //! Writes that leave memory as it was.
+//!
+//! ```llvm
+//! ; before                               ; after
+//! %v = load i32, ptr %p                  %v = load i32, ptr %p
+//! call void @use(i32 %v) memory(none)    call void @use(i32 %v) memory(none)
+//! store i32 %v, ptr %p
+//! ```
 
 use memopt_ir::{Inst, IntPred, MemSource, Op, Store, Type, Value, bytes};
 use memopt_memssa::{Clobber, InitialBytes, Location, View, merge};

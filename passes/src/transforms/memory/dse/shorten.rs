@@ -1,4 +1,11 @@
 //! A memset or copy is cut down to the bytes that something reads: at its ends, and around one large hole.
+//!
+//! ```llvm
+//! ; before                                        ; after
+//! call void @llvm.memset(ptr %p, i8 0, i64 64)    call void @llvm.memset(ptr %p, i8 0, i64 56)
+//! %last = getelementptr i8, ptr %p, i64 56        %last = getelementptr i8, ptr %p, i64 56
+//! store i64 %v, ptr %last                         store i64 %v, ptr %last
+//! ```
 
 use std::ops::Range;
 

@@ -1,4 +1,15 @@
 //! A write that only one side of a branch needs moves to that side.
+//!
+//! ```llvm
+//! ; before                               ; after
+//!   store i32 0, ptr %p                    br i1 %c, label %set, label %keep
+//!   br i1 %c, label %set, label %keep    set:
+//! set:                                     store i32 1, ptr %p
+//!   store i32 1, ptr %p                    ret void
+//!   ret void                             keep:
+//! keep:                                    store i32 0, ptr %p
+//!   ret void                               ret void
+//! ```
 
 use memopt_ir::{Block, Inst, MdKind, Op, Position};
 use memopt_memssa::{Direction, Editor, Location, Motion, View};

@@ -1,4 +1,12 @@
 //! A load whose bytes were written by several stores is put together from their values.
+//!
+//! ```llvm
+//! ; before                    ; after
+//! store i8 %low, ptr %p       %a = zext i8 %low to i16      ; the stores stay
+//! store i8 %high, ptr %p.1    %b = zext i8 %high to i16
+//! %v = load i16, ptr %p       %c = shl i16 %b, 8
+//!                             %v = or i16 %a, %c
+//! ```
 
 use memopt_ir::{Load, Position, Value, bytes};
 use memopt_memssa::{Clobber, Editor, Location, Size, View};

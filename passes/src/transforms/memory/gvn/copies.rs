@@ -1,4 +1,12 @@
 //! Reading through a copy: what a load finds in the destination is what the source held when it was copied.
+//!
+//! ```llvm
+//! ; before                                             ; after
+//! call void @llvm.memcpy(ptr %copy, ptr %p, i64 64)    call void @llvm.memcpy(ptr %copy, ptr %p, i64 64)
+//! %v = load i32, ptr %copy                             %v = load i32, ptr %p
+//! ```
+//!
+//! The read of `%p` moves later, so it has to pass the check on [motion](memopt_memssa::Motion).
 
 use memopt_ir::{Align, Inst, Intrinsic, Load, MemIntrinsic, MemSource, Op};
 use memopt_memssa::{Address, BaseKind, Clobber, Editor, Location, View, merge};

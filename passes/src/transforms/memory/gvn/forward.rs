@@ -1,5 +1,11 @@
 //! A load takes its value from the one dominating access that last touched its bytes.
 //!
+//! ```llvm
+//! ; before                 ; after
+//! store i32 %x, ptr %p     store i32 %x, ptr %p
+//! %v = load i16, ptr %p    %v = trunc i32 %x to i16     ; on a little-endian target
+//! ```
+//!
 //! Invariant: a clobber dominates the load, so what it stored is in scope there.
 
 use memopt_ir::{Inst, Load, Position};

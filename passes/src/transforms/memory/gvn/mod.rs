@@ -6,6 +6,9 @@
 //! - `copies`, `assemble`, `select`: it comes through a copy, from several stores, or from either arm of a `select`.
 //! - `pre`: it is missing on some paths, and is loaded there instead (partial redundancy elimination).
 //!
+//! A load that PRE would put on a critical edge waits. After the walk those edges are split together, and the loads
+//! that have waited are searched for again.
+//!
 //! Invariant: no path runs more loads than it did, and no load runs where it could fault and did not.
 //! Cost: for each load, one clobber walk, and a bounded search of blocks only if another access might have its value.
 
@@ -22,7 +25,7 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use memopt_ir::facts::is_edge_taken;
 use memopt_ir::{Block, Function, Inst, Load, Op, Position, Type};
-use memopt_memssa::{Clobber, Editor, Location, View};
+use memopt_memssa::{CfgEdits, Clobber, Editor, Location, View};
 
 use self::forward::Forwarding;
 use self::non_local::{Paths, Search};
@@ -64,12 +67,13 @@ pub(crate) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("gvn", "Removes loads and other instructions whose value is already known", Action::Function(run))
 };
 
-/// A load that belongs on a critical edge. The edges are split together at the end, so that no analysis is rebuilt.
-struct EdgeLoad {
-    from: Block,
-    to: Block,
-    /// The indices of the load and of the instructions that compute its address.
-    insts: std::ops::Range<usize>,
+/// A load that waits for edges to be split, or for another such load that its address depends on.
+struct Waiting {
+    load: Inst,
+    /// No block before this one has its value.
+    first_block: Block,
+    /// Why it stays if the second try fails.
+    reason: Missed,
 }
 
 /// The blocks that only a branch on a constant leads to.
@@ -97,14 +101,16 @@ struct Mechanisms {
     spares_registers: bool,
 }
 
-struct Gvn<'a> {
-    report: &'a mut Report,
+struct Gvn {
     uses: Mechanisms,
     accesses: EarlierAccesses,
     dead: DeadCode,
     bound: SearchBound,
     paths: Paths,
-    edge_loads: Vec<EdgeLoad>,
+    /// The critical edges that PRE wants to put loads on. `None` once they have been split.
+    splits: Option<CfgEdits>,
+    waiting: Vec<Waiting>,
+    is_waiting: FixedBitSet,
 }
 
 fn run(unit: &mut Unit) {
@@ -114,27 +120,29 @@ fn run(unit: &mut Unit) {
     let pre = pre && unit.is_on(&ANY_PRE) && !is_small;
     let (mut editor, report) = unit.edit();
     let no_blocks = FixedBitSet::with_capacity(editor.func().block_capacity());
-    let dead = DeadCode { blocks: no_blocks.clone(), decided: no_blocks };
     let mut gvn = Gvn {
-        report,
         uses: Mechanisms { pre, copies, selects, assembly, spares_registers },
-        dead,
+        dead: DeadCode { blocks: no_blocks.clone(), decided: no_blocks },
         accesses: EarlierAccesses::default(),
         bound: SearchBound::default(),
         paths: Paths::default(),
-        edge_loads: Vec::new(),
+        splits: Some(CfgEdits::default()),
+        waiting: Vec::new(),
+        is_waiting: FixedBitSet::new(),
     };
     let mut values = Values::new(&editor, Precision::Walker);
     for &block in editor.flow().dom.preorder() {
         if gvn.enter(&mut editor, block) {
-            gvn.visit_block(&mut editor, &mut values, block);
+            gvn.visit_block(&mut editor, report, &mut values, block);
         }
     }
-    sweep(&mut editor);
-    let edge_loads = gvn.edge_loads;
-    if !edge_loads.is_empty() {
-        pre::split_edges(unit.edit_freely().0, edge_loads);
+    if let Some(splits) = gvn.splits.take().filter(|splits| !splits.is_empty()) {
+        unit.edit_cfg(splits);
+        let (mut editor, report) = unit.edit();
+        gvn.retry_waiting(&mut editor, report);
+        return sweep(&mut editor);
     }
+    sweep(&mut editor);
 }
 
 /// Erases the loads that have been replaced, and whatever else is no longer used.
@@ -150,7 +158,7 @@ fn sweep(editor: &mut Editor) {
     }
 }
 
-impl Gvn<'_> {
+impl Gvn {
     /// Whether `block` can run. If so, its phis forget the edges that cannot.
     fn enter(&mut self, editor: &mut Editor, block: Block) -> bool {
         let (view, flow) = (editor.view(), editor.flow());
@@ -181,20 +189,20 @@ impl Gvn<'_> {
         true
     }
 
-    fn visit_block(&mut self, editor: &mut Editor, values: &mut Values, block: Block) {
+    fn visit_block(&mut self, editor: &mut Editor, report: &mut Report, values: &mut Values, block: Block) {
         values.conditions.enter(&editor.view(), block);
         let mut next = editor.func().first_inst(block);
         while let Some(inst) = next {
             next = editor.func().next_inst(inst);
 
             match values.remove_or_note(editor, inst) {
-                Some(Removal::Dead) => self.report.count(&DEAD),
-                Some(Removal::Simplified) => self.report.count(&SIMPLIFIED),
-                Some(Removal::Repeated) => self.report.count(&REPEATED),
-                Some(Removal::RepeatedCall) => self.report.passed(&REPEATED_CALLS, inst),
+                Some(Removal::Dead) => report.count(&DEAD),
+                Some(Removal::Simplified) => report.count(&SIMPLIFIED),
+                Some(Removal::Repeated) => report.count(&REPEATED),
+                Some(Removal::RepeatedCall) => report.passed(&REPEATED_CALLS, inst),
                 None if let Some(load) = editor.func().as_load(inst) => {
-                    if let Err(reason) = self.remove_load(editor, load) {
-                        self.report.missed(inst, reason);
+                    if let Err(reason) = self.remove_load(editor, report, load) {
+                        report.missed(inst, reason);
                     }
                 }
                 None => self.note_write(&editor.view(), inst),
@@ -213,7 +221,7 @@ impl Gvn<'_> {
         }
     }
 
-    fn remove_load(&mut self, editor: &mut Editor, load: Load) -> Result<(), Missed> {
+    fn remove_load(&mut self, editor: &mut Editor, report: &mut Report, load: Load) -> Result<(), Missed> {
         if !load.access.is_unordered() {
             return Err(Missed::VolatileOrAtomic);
         }
@@ -222,18 +230,53 @@ impl Gvn<'_> {
         let earlier = self.accesses.visit(&view, load.inst, &location);
         let (clobber, reason) = match forward::check(&view, load, &location, earlier.dominating) {
             Forwarding::From(source) => {
-                forward::apply(editor, self.report, load, source);
+                forward::apply(editor, report, load, source);
                 return Ok(());
             }
             Forwarding::Stopped(clobber, reason) => (clobber, reason),
         };
 
-        if load.access.is_simple() && self.remove_indirectly(editor, load, &location, clobber) {
+        if load.access.is_simple() && self.remove_indirectly(editor, report, load, &location, clobber) {
             return Ok(());
         }
 
         let view = editor.view();
+        if !self.waiting.is_empty() && view.depends_on(location.address, |inst| self.is_waiting.contains(inst.index()))
+        {
+            self.wait(Waiting { load: load.inst, first_block: view.func.entry(), reason });
+            return Ok(());
+        }
         let lower_bound = self.bound.find_lower_bound(&view, load, &location, clobber, earlier).ok_or(reason)?;
+        self.remove_non_local(editor, report, load, lower_bound, reason)
+    }
+
+    fn wait(&mut self, waiting: Waiting) {
+        self.is_waiting.grow_and_insert(waiting.load.index());
+        self.waiting.push(waiting);
+    }
+
+    /// Searches again for each load that has waited, now that the edges have blocks.
+    fn retry_waiting(&mut self, editor: &mut Editor, report: &mut Report) {
+        for Waiting { load: inst, first_block, reason } in std::mem::take(&mut self.waiting) {
+            let load = editor.func().as_load(inst).expect("only loads wait");
+            let lower_bound = editor.view().position(first_block);
+            if let Err(reason) = self.remove_non_local(editor, report, load, lower_bound, reason) {
+                report.missed(inst, reason);
+            }
+        }
+    }
+
+    /// Replaces `load` by a phi of the values that the blocks from position `lower_bound` on have, or can be given.
+    fn remove_non_local(
+        &mut self,
+        editor: &mut Editor,
+        report: &mut Report,
+        load: Load,
+        lower_bound: u32,
+        reason: Missed,
+    ) -> Result<(), Missed> {
+        let view = editor.view();
+        let location = view.location(load.inst).expect("a load has a location");
         let budget = Budget::new(&view);
         let (dead, paths, follows_selects) =
             (&self.dead, &mut self.paths, self.uses.selects && load.access.is_simple());
@@ -246,16 +289,33 @@ impl Gvn<'_> {
         if self.uses.spares_registers && !profitability::pays(&search, &insertions) {
             return Err(Missed::Unprofitable);
         }
-        self.report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
-        let inserted: Vec<_> =
-            insertions.iter().map(|insertion| pre::insert(editor, load, insertion, &mut self.edge_loads)).collect();
+        let mut critical = insertions.iter().filter(|insertion| insertion.is_critical).peekable();
+        if critical.peek().is_some() {
+            let splits = self.splits.as_mut().ok_or(reason)?;
+            critical.for_each(|insertion| splits.split_edge(insertion.from, insertion.to));
+            self.wait(Waiting {
+                load: load.inst,
+                first_block: view.flow.loops().order()[lower_bound as usize],
+                reason,
+            });
+            return Ok(());
+        }
+        report.passed(if insertions.is_empty() { &FROM_PATHS } else { &PRE }, load.inst);
+        let inserted: Vec<_> = insertions.iter().map(|insertion| pre::insert(editor, load, insertion)).collect();
         self.paths.replace_load(editor, &self.dead, load, &inserted);
         Ok(())
     }
 
     /// Tries the ways in which a value is at hand although no one access to `location` has it. True if one has worked.
     #[inline]
-    fn remove_indirectly(&mut self, editor: &mut Editor, load: Load, location: &Location, clobber: Clobber) -> bool {
+    fn remove_indirectly(
+        &mut self,
+        editor: &mut Editor,
+        report: &mut Report,
+        load: Load,
+        location: &Location,
+        clobber: Clobber,
+    ) -> bool {
         let (view, here) = (editor.view(), Position::Before(load.inst));
         if self.uses.selects
             && let Some(select) = select::find_select(&view, location)
@@ -263,7 +323,7 @@ impl Gvn<'_> {
             let (last, state) = (view.ssa().previous_access(load.inst), view.ssa().state_before(view.func, load.inst));
             let place = select::Place { block: view.func.block_of(load.inst), last, state };
             if let Some(choice) = select::check(&view, &mut Budget::new(&view), select, place, location, load) {
-                self.report.passed(&CHOSEN, load.inst);
+                report.passed(&CHOSEN, load.inst);
                 let value = choice.materialize(editor, load, here);
                 editor.replace_uses(load.inst, value);
                 return true;
@@ -277,13 +337,13 @@ impl Gvn<'_> {
         if self.uses.copies
             && let Some(source) = copies::find_value(&view, &self.accesses, def, *location, load)
         {
-            self.report.passed(&FROM_COPY, load.inst);
+            report.passed(&FROM_COPY, load.inst);
             let value = source.materialize(editor, load, here);
             editor.replace_uses(load.inst, value);
         } else if self.uses.copies
             && let Some(original) = copies::check_redirect(&view, def, location, load)
         {
-            self.report.passed(&REDIRECTED, load.inst);
+            report.passed(&REDIRECTED, load.inst);
             copies::redirect(editor, load, original);
             let view = editor.view();
             self.accesses.visit(&view, load.inst, &view.location(load.inst).expect("a load has a location"));
@@ -291,7 +351,7 @@ impl Gvn<'_> {
             && written.offset_of(location).is_none()
             && let Some(pieces) = assemble::check(&view, load, location)
         {
-            self.report.passed(&ASSEMBLED, load.inst);
+            report.passed(&ASSEMBLED, load.inst);
             assemble::apply(editor, load, pieces);
         } else {
             return false;

@@ -1,5 +1,17 @@
 //! A load whose value is known on several paths becomes a phi.
 //!
+//! ```llvm
+//! ; before                   ; after
+//! left:                      left:
+//!   store i32 1, ptr %p        store i32 1, ptr %p
+//!   br label %join             br label %join
+//! right:                     right:
+//!   store i32 2, ptr %p        store i32 2, ptr %p
+//!   br label %join             br label %join
+//! join:                      join:
+//!   %v = load i32, ptr %p      %v = phi i32 [ 1, %left ], [ 2, %right ]
+//! ```
+//!
 //! The search goes back from the load a block at a time, translating the address through phis, until each path meets
 //! an access that has the value. It goes depth first and stops at the first path that lacks it, as most searches do.
 
@@ -12,7 +24,7 @@ use rustc_hash::FxHashSet;
 use super::DeadCode;
 use super::select::{self, Choice, Place};
 use crate::Missed;
-use crate::analysis::redundancy::{Source, check_source, is_on_edge, read_constant_at};
+use crate::analysis::redundancy::{Source, check_source, read_constant_at};
 use crate::utils::block_map::BlockMap;
 use crate::utils::budget::Budget;
 
@@ -274,9 +286,7 @@ impl Paths {
         editor.replace_uses(load.inst, value);
         // With its dead edges, or with the load's own value coming round a loop, the phi may have only one value.
         for phi in updater.created_phis(editor.func()).collect::<smallvec::SmallVec<[Inst; 4]>>() {
-            if let Some(only) =
-                fold::simplify(ctx, editor.func(), editor.flow(), phi).filter(|&only| !is_on_edge(editor, only))
-            {
+            if let Some(only) = fold::simplify(ctx, editor.func(), editor.flow(), phi) {
                 editor.replace_and_erase(phi, only);
             }
         }

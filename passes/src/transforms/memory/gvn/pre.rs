@@ -1,15 +1,24 @@
 //! Load PRE: a value that some paths have is loaded on the others, and the load where they meet goes.
 //!
+//! ```llvm
+//! ; before                   ; after
+//! left:                      left:
+//!   store i32 1, ptr %p        store i32 1, ptr %p
+//!   br label %join             br label %join
+//! right:                     right:
+//!   br label %join             %v.pre = load i32, ptr %p
+//! join:                        br label %join
+//!   %v = load i32, ptr %p    join:
+//!                              %v = phi i32 [ 1, %left ], [ %v.pre, %right ]
+//! ```
+//!
 //! A new load goes only where the old one is certain to follow. So no path loads more often than before, and a new
 //! load faults only if the old one would have.
 
-use cranelift_entity::EntityRef;
 use memopt_ir::{Block, Function, Inst, Load, Op, Position};
 use memopt_memssa::{Address, Editor, View, merge};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::EdgeLoad;
 use super::non_local::{Content, Search};
 use crate::Missed;
 use crate::utils::addresses::build_address;
@@ -94,10 +103,8 @@ pub(super) fn plan(search: &mut Search) -> Result<Option<Vec<Insertion>>, Missed
 fn check_insertion(view: &View, insertion: &Insertion, load: Load) -> Result<(), Missed> {
     let Insertion { from, to, address, is_critical, is_speculative } = *insertion;
     let func = view.func;
-    // A block on a back edge would cost every iteration a jump. Code that waits in `from` for its edge must be behind
-    // the walk, which would take it for part of that block.
-    let is_visited = view.flow.dom.subtree(from).start < view.flow.dom.subtree(func.block_of(load.inst)).start;
-    let can_split = func.can_split_edge(from, to) && view.position(from) < view.position(to) && is_visited;
+    // A block on a back edge would cost every iteration a jump.
+    let can_split = func.can_split_edge(from, to) && view.position(from) < view.position(to);
     if is_critical && !can_split || view.depends_on(address, |inst| inst == func.terminator(from)) {
         return Err(Missed::PathsMerge(to));
     }
@@ -140,19 +147,14 @@ fn find_anticipating(search: &mut Search) -> Result<(SmallVec<[Block; 16]>, bool
 }
 
 /// Adds the load that `insertion` plans.
-pub(super) fn insert(
-    editor: &mut Editor,
-    load: Load,
-    insertion: &Insertion,
-    edge_loads: &mut Vec<EdgeLoad>,
-) -> (Block, Inst) {
+pub(super) fn insert(editor: &mut Editor, load: Load, insertion: &Insertion) -> (Block, Inst) {
     let (ctx, view) = (editor.ctx(), editor.view());
-    let Insertion { from, to, address, is_critical, is_speculative } = *insertion;
+    let Insertion { from, address, is_speculative, .. } = *insertion;
     let end = view.func.terminator(from);
     let is_same =
         view.address(load.pointer).key() == address.key() && view.flow.is_available(view.func, load.pointer, end);
     let terms = view.terms(address);
-    let (location, first_new) = (view.func.location(load.inst), view.func.inst_capacity());
+    let location = view.func.location(load.inst);
     let pointer = match is_same {
         true => load.pointer,
         false => editor
@@ -170,25 +172,5 @@ pub(super) fn insert(
         func.insert(copy, Position::Before(end));
         copy
     };
-    if !is_critical {
-        return (from, editor.insert(Position::Before(end), None, |cursor| copy(cursor.func)));
-    }
-    let load = copy(editor.values_mut());
-    edge_loads.push(EdgeLoad { from, to, insts: first_new..editor.func().inst_capacity() });
-    (from, load)
-}
-
-/// Gives each load that belongs on an edge a block there.
-pub(super) fn split_edges(func: &mut Function, loads: Vec<EdgeLoad>) {
-    let mut edges: Vec<(Block, Block)> = loads.iter().map(|edge| (edge.from, edge.to)).collect();
-    edges.sort_unstable();
-    edges.dedup();
-    let middles: FxHashMap<_, _> = edges.iter().copied().zip(func.split_edges(&edges)).collect();
-    for EdgeLoad { from, to, insts } in loads {
-        for inst in insts.map(Inst::new) {
-            if func.is_live(inst) {
-                func.move_to(inst, Position::Before(func.terminator(middles[&(from, to)])));
-            }
-        }
-    }
+    (from, editor.insert(Position::Before(end), None, |cursor| copy(cursor.func)))
 }

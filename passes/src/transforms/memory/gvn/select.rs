@@ -1,4 +1,12 @@
 //! A load whose address depends on a `select` is a `select` of two values, if both are at hand.
+//!
+//! ```llvm
+//! ; before                              ; after
+//! %a = load i32, ptr %p                 %a = load i32, ptr %p
+//! %b = load i32, ptr %q                 %b = load i32, ptr %q
+//! %at = select i1 %c, ptr %p, ptr %q    %v = select i1 %c, i32 %a, i32 %b
+//! %v = load i32, ptr %at
+//! ```
 
 use memopt_ir::{Block, Inst, Load, Op, Position, Value};
 use memopt_memssa::{Clobber, Editor, Location, State, View};

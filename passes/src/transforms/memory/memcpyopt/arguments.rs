@@ -1,5 +1,11 @@
 //! A call that cannot tell a copy from its original is handed the original.
 //!
+//! ```llvm
+//! ; before                                             ; after
+//! call void @llvm.memcpy(ptr %copy, ptr %p, i64 64)    call void @llvm.memcpy(ptr %copy, ptr %p, i64 64)
+//! call void @f(ptr byval([64 x i8]) %copy)             call void @f(ptr byval([64 x i8]) %p)
+//! ```
+//!
 //! That is so for a `byval` argument, which the callee copies again, and for one that it neither writes nor captures.
 
 use memopt_ir::{Align, AttrKind, Call, CaptureInfo, Flags, Inst, ModRef, Op};

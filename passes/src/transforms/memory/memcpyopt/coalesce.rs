@@ -1,5 +1,12 @@
 //! Storage coalescing: two objects joined by a copy become one, as a register allocator merges the two sides of a move.
 //!
+//! ```llvm
+//! ; before                                               ; after
+//! call void @llvm.memcpy(ptr %slot, ptr %arg, i64 64)    call void @update(ptr %arg)
+//! call void @update(ptr %slot)
+//! call void @llvm.memcpy(ptr %arg, ptr %slot, i64 64)
+//! ```
+//!
 //! The *guest* is a stack slot that the copy covers. It moves into the *host*: the other side of the copy, which may be
 //! part of a larger slot, a return slot or an argument that the function owns. The two interfere if one is written,
 //! other than by a copy between them, while the other holds a value that may still be read. If they never do, then at

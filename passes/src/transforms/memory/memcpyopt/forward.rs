@@ -1,4 +1,12 @@
 //! A copy takes its bytes from wherever its source got them.
+//!
+//! ```llvm
+//! ; before                                          ; after
+//! call void @llvm.memcpy(ptr %b, ptr %a, i64 64)    call void @llvm.memcpy(ptr %b, ptr %a, i64 64)
+//! call void @llvm.memcpy(ptr %c, ptr %b, i64 64)    call void @llvm.memcpy(ptr %c, ptr %a, i64 64)
+//! ```
+//!
+//! A copy of a memset becomes a memset, and a copy of unwritten memory goes.
 
 use memopt_ir::{Align, Flags, Inst, Intrinsic, MdKind, MemIntrinsic, MemSource, Type, Value, bytes};
 use memopt_memssa::{Clobber, Editor, Location, View};

@@ -1,5 +1,13 @@
 //! Neighbouring stores of one repeated byte become a memset.
 //!
+//! ```llvm
+//! ; before                  ; after
+//! store i64 0, ptr %p       call void @llvm.memset(ptr %p, i8 0, i64 32)
+//! store i64 0, ptr %p.8
+//! store i64 0, ptr %p.16
+//! store i64 0, ptr %p.24
+//! ```
+//!
 //! Only a run of such stores with no other access among them is looked at, so they can be done in any order.
 
 use memopt_ir::{Align, Block, Inst, Intrinsic, MdKind, MemSource, Type, Value, bytes};

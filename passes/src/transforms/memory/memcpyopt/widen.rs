@@ -1,5 +1,12 @@
 //! A copy takes in the neighbouring bytes that a load and a store carry between the same two objects.
 //!
+//! ```llvm
+//! ; before                                              ; after
+//! %tag = load i64, ptr %a                               call void @llvm.memcpy(ptr %b, ptr %a, i64 64)
+//! store i64 %tag, ptr %b
+//! call void @llvm.memcpy(ptr %b.8, ptr %a.8, i64 56)
+//! ```
+//!
 //! Splitting an object leaves its copies in such parts, as Rust's enums leave a tag and a payload. Whole again, the copy
 //! can be forwarded, or its two sides merged.
 

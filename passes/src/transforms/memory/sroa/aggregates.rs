@@ -1,4 +1,12 @@
 //! Turns a load or store of a struct or array into one for each of its scalars. Padding is neither read nor written.
+//!
+//! ```llvm
+//! ; before                            ; after
+//! store { i32, i32 } %pair, ptr %p    %a = extractvalue { i32, i32 } %pair, 0
+//!                                     store i32 %a, ptr %p
+//!                                     %b = extractvalue { i32, i32 } %pair, 1
+//!                                     store i32 %b, ptr %p.4
+//! ```
 
 use memopt_ir::{Context, Cursor, Flags, Inst, Op, Type, Value, bytes};
 use smallvec::SmallVec;

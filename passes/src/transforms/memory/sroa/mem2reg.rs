@@ -1,4 +1,12 @@
 //! `mem2reg`: the first step of `sroa` alone. It promotes the slots that are only loaded and stored whole.
+//!
+//! ```llvm
+//! ; before                    ; after
+//! %slot = alloca i32          ret i32 %x
+//! store i32 %x, ptr %slot
+//! %v = load i32, ptr %slot
+//! ret i32 %v
+//! ```
 
 use memopt_ir::{Function, Inst, Op};
 

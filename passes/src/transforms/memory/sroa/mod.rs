@@ -1,5 +1,15 @@
 //! Scalar replacement of aggregates: stack slots become SSA values, whole or piece by piece.
 //!
+//! ```llvm
+//! ; before                                        ; after
+//! %pair = alloca { i32, i32 }                     ret i32 %y
+//! %second = getelementptr i8, ptr %pair, i64 4
+//! store i32 %x, ptr %pair
+//! store i32 %y, ptr %second
+//! %v = load i32, ptr %second
+//! ret i32 %v
+//! ```
+//!
 //! Invariant: a slot is rewritten only if every use of its address is a known range of bytes. Nothing else can then
 //! reach it, so no alias analysis is needed, and its bytes may live anywhere.
 //!
