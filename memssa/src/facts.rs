@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{Align, AttrKind, Function, Global, Inst, Intrinsic, Module, Op};
 
 use crate::effects::library::{self, LibraryFunction};
-use crate::{ByteSet, HostAliasAnalysis, PointsTo, Solver};
+use crate::{ByteSet, ContextSensitivity, HostAliasAnalysis, PointsTo, Solver};
 
 /// One link of the alias chain.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,6 +33,9 @@ impl AliasAnalysis {
         Self::PointsTo(Solver::Andersen),
         Self::PointsTo(Solver::Das),
         Self::PointsTo(Solver::Steensgaard),
+        Self::PointsTo(Solver::FlowSensitive),
+        Self::PointsTo(Solver::Demand),
+        Self::PointsTo(Solver::Datalog),
     ];
 
     /// Its name in `-aa-pipeline`.
@@ -62,6 +65,8 @@ pub struct AnalysisOptions {
     pub uses_index_ranges: bool,
     /// Whether a tool such as the leak sanitizer will watch the program's heap, so that every allocation must stay.
     pub is_heap_watched: bool,
+    /// Which calls `andersen-aa` and `sfs-aa` tell apart: `-points-to-context`.
+    pub points_to_context: ContextSensitivity,
 }
 
 impl Default for AnalysisOptions {
@@ -73,6 +78,7 @@ impl Default for AnalysisOptions {
             points_to_budget: 50,
             uses_index_ranges: true,
             is_heap_watched: false,
+            points_to_context: ContextSensitivity::None,
         }
     }
 }
@@ -92,8 +98,8 @@ pub struct ModuleFacts {
     pub options: AnalysisOptions,
     library: Vec<Option<&'static LibraryFunction>>,
     summaries: SecondaryMap<Global, Vec<ArgumentSummary>>,
-    points_to: Option<PointsTo>,
-    globals: Option<PointsTo>,
+    /// At most one for each [rank](Solver::rank), in order.
+    points_to: Vec<PointsTo>,
     /// Whether the module names something like `setjmp` or `longjmp`.
     pub(crate) has_long_jumps: bool,
     /// Whether any function of the module has `null_pointer_is_valid`.
@@ -120,8 +126,7 @@ impl ModuleFacts {
             options,
             library,
             summaries: SecondaryMap::new(),
-            points_to: None,
-            globals: None,
+            points_to: Vec::new(),
             has_long_jumps,
             is_null_valid: functions()
                 .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),
@@ -133,7 +138,10 @@ impl ModuleFacts {
     /// Computes the points-to sets of `module` as it is now, in place of any earlier ones of their kind.
     pub fn solve(&mut self, module: &Module, solver: Solver) -> &PointsTo {
         let sets = PointsTo::new(module, self, solver);
-        if solver == Solver::Globals { self.globals.insert(sets) } else { self.points_to.insert(sets) }
+        self.points_to.retain(|known| known.asked.rank() != solver.rank());
+        let place = self.points_to.partition_point(|known| known.asked.rank() < solver.rank());
+        self.points_to.insert(place, sets);
+        &self.points_to[place]
     }
 
     /// The most precise points-to sets that have been computed.
@@ -143,12 +151,13 @@ impl ModuleFacts {
 
     /// Whether sets of the kind that `solver` finds have been computed.
     pub fn has_solved(&self, solver: Solver) -> bool {
-        if solver == Solver::Globals { self.globals.is_some() } else { self.points_to.is_some() }
+        self.points_to.iter().any(|known| known.asked.rank() == solver.rank())
     }
 
+    /// All the points-to sets that have been computed, the most precise first.
     #[inline]
-    pub(crate) fn snapshots(&self) -> impl Iterator<Item = &PointsTo> {
-        self.points_to.iter().chain(&self.globals)
+    pub fn snapshots(&self) -> impl Iterator<Item = &PointsTo> {
+        self.points_to.iter()
     }
 
     /// States what `function` touches through each of its arguments.

@@ -35,7 +35,8 @@ PASSES = {
 }
 MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")
 ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
-SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa")
+SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa", "sfs-aa", "demand-aa", "datalog-aa")
+CONTEXTS = ("call:1", "call:2", "object:1", "object:2", "type:1", "clone", "summary")
 CHECK_LIMITS = (0, 1, 2, 5, 1000)
 
 
@@ -53,13 +54,16 @@ class Configuration:
     passes: tuple[str, ...]
     alias_chain: tuple[str, ...] | None = None
     check_limit: int | None = None
+    context: str | None = None
 
     @staticmethod
     def choose(random: Random, choices: Choices) -> "Configuration":
         drawn = random.choices(choices.passes, [PASSES[name] for name in choices.passes], k=random.randint(1, 7))
         passes = (choices.fixed_pipeline,) if choices.fixed_pipeline else tuple(map(at_module_level, drawn))
         check_limit = random.choice(CHECK_LIMITS) if random.random() < 0.2 else None
-        return Configuration(passes, choose_alias_chain(random, has_solvers=choices.has_solvers), check_limit)
+        alias_chain = choose_alias_chain(random, has_solvers=choices.has_solvers)
+        context = random.choice(CONTEXTS) if choices.has_solvers and random.random() < 0.3 else None
+        return Configuration(passes, alias_chain, check_limit, context)
 
     def flags(self) -> list[str]:
         flags = [f"-passes={','.join(self.passes)}", "-verify-each", "-verify-memoryssa"]
@@ -67,6 +71,8 @@ class Configuration:
             flags.append(f"-aa-pipeline={','.join(self.alias_chain)}")
         if self.check_limit is not None:
             flags.append(f"-memssa-check-limit={self.check_limit}")
+        if self.context is not None:
+            flags.append(f"-points-to-context={self.context}")
         return flags
 
     def simpler(self) -> Iterator["Configuration"]:
@@ -78,6 +84,8 @@ class Configuration:
             yield replace(self, alias_chain=None)
         if self.check_limit is not None:
             yield replace(self, check_limit=None)
+        if self.context is not None:
+            yield replace(self, context=None)
 
 
 def choose_alias_chain(random: Random, *, has_solvers: bool) -> tuple[str, ...] | None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from random import Random
 
 from .alias import ACCESS
-from .configuration import SOLVERS
+from .configuration import CONTEXTS, SOLVERS
 from .generator.function import generate
 from .generator.module import module_text
 from .generator.tree import Function
@@ -33,8 +33,9 @@ declare void @sets_check(ptr, ptr, i64, i64)
 
 def check_module(tools: Tools, seed: int, numbers: range) -> Report:
     functions: Sequence[Function] = [generate(seed, number) for number in numbers]
-    solver = Random(f"{seed}/points-to/{numbers.start}").choice((SOLVERS[0], *SOLVERS))
-    flags = ["-passes=print<points-to>", f"-aa-pipeline={solver}", "-disable-output"]
+    random = Random(f"{seed}/points-to/{numbers.start}")
+    solver, context = random.choice((SOLVERS[0], "sfs-aa", *SOLVERS)), random.choice(("none", "none", *CONTEXTS))
+    flags = ["-passes=print<points-to>", f"-aa-pipeline={solver}", f"-points-to-context={context}", "-disable-output"]
     report = Report()
     if find_wrong_set(tools, functions, flags, report):
         if tools.shrinks:
@@ -68,6 +69,7 @@ class Instrumented:
         self.numbers = {"outside": 0}
         self.claims: list[str] = []
         self.tables: list[str] = []
+        named: dict[str, str] = {}
         function = ""
         for line in printed.splitlines():
             if line.startswith("Escaped: "):
@@ -76,7 +78,9 @@ class Instrumented:
                 function = "@" + line.split()[1]
             elif " -> " in line:
                 pointer, _, pointees = line.strip().partition(" -> ")
-                self.sets[function, pointer] = pointees
+                name, _, contents = pointees.rpartition(" = ")
+                named[name] = contents
+                self.sets[function, pointer] = named.get(contents, contents)
 
     def number(self, site: str) -> int:
         return self.numbers.setdefault(site, len(self.numbers))

@@ -58,6 +58,12 @@ pub(super) struct Flags {
     /// How many steps a points-to solver may take for each constraint before a cheaper one takes over [default: 50]
     #[arg(long, value_name = "N", help_heading = PASSES)]
     pub points_to_budget: Option<u32>,
+    /// Which calls andersen-aa and sfs-aa tell apart: none, call:K, object:K, type:K, clone or summary [default: none]
+    #[arg(long, value_name = "CONTEXT", help_heading = PASSES)]
+    pub points_to_context: Option<memopt_memssa::ContextSensitivity>,
+    /// Write the points-to constraints of the output to this folder, as tab-separated NAME.facts files
+    #[arg(long, value_name = "FOLDER", help_heading = PASSES)]
+    pub points_to_facts: Option<PathBuf>,
     /// List the passes and their parameters, and stop
     #[arg(long, help_heading = PASSES)]
     pub print_passes: bool,

@@ -162,6 +162,9 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         say(&outcome.printed);
         graphs::write_all(flags, &module.ctx, &outcome.graphs, &mut roles)?;
         stopwatch.lap("passes");
+        if let Some(folder) = &flags.points_to_facts {
+            write_relations(folder, &module, &optimizer)?;
+        }
         if let Some(input) = &input {
             meter.enter("explaining");
             let sources = Sources::new(&module, input);
@@ -189,6 +192,16 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     })
 }
 
+/// Writes one file for each relation of `-points-to-facts`.
+fn write_relations(folder: &Path, module: &memopt_ir::Module, optimizer: &Optimizer) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder).map_err(|cause| error(format!("cannot make '{}': {cause}", folder.display())))?;
+    let facts = memopt_memssa::ModuleFacts::new(module, optimizer.options.analysis.clone());
+    for (name, rows) in memopt_memssa::points_to_relations(module, &facts) {
+        write(&folder.join(format!("{name}.facts")), |out| out.write_all(rows.as_bytes()))?;
+    }
+    Ok(())
+}
+
 /// Checks the flags that can be wrong, before any input is read.
 fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failure> {
     if let Some(layout) = &flags.data_layout {
@@ -209,6 +222,7 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.analysis.walk_budget = flags.memssa_check_limit.unwrap_or(options.analysis.walk_budget);
     options.analysis.uses_index_ranges &= !flags.switch_off.iter().any(|name| name == INDEX_RANGES);
     options.analysis.points_to_budget = flags.points_to_budget.unwrap_or(options.analysis.points_to_budget);
+    options.analysis.points_to_context = flags.points_to_context.unwrap_or(options.analysis.points_to_context);
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;

@@ -5,9 +5,9 @@
 
 use std::cell::OnceCell;
 
-use fixedbitset::FixedBitSet;
 use memopt_ir::Inst;
 
+use super::points_to::KnownToCallers;
 use crate::{PointsTo, View};
 
 /// How far an object is known.
@@ -24,7 +24,7 @@ pub enum EscapeLevel {
 /// The escape levels of one function's objects.
 pub struct EscapeAnalysis<'a> {
     view: View<'a>,
-    known_to_callers: OnceCell<FixedBitSet>,
+    known_to_callers: OnceCell<KnownToCallers>,
 }
 
 impl<'a> EscapeAnalysis<'a> {

@@ -1,10 +1,10 @@
 //! What the alias chain, mod/ref and escape analysis ask of the points-to sets.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 use memopt_ir::{Call, Global, Inst, ModRef, Value};
+use rustc_hash::FxHashSet;
 
-use crate::points_to::constraints::{Node, Object};
+use crate::points_to::constraints::{Node, Object, Objects};
 use crate::points_to::footprints::{entered, reach};
 use crate::points_to::solution::SetData;
 use crate::points_to::{PointsTo, Site};
@@ -27,6 +27,10 @@ pub struct Pointee {
     pub has_escaped: bool,
 }
 
+/// The objects that the callers of a function reach through its parameters and its result, and not through a global.
+/// `None` stands for all.
+pub(crate) struct KnownToCallers(Option<FxHashSet<Object>>);
+
 impl PointsTo {
     #[inline]
     fn node(&self, view: &View, base: Value) -> Option<Node> {
@@ -38,7 +42,7 @@ impl PointsTo {
     #[inline]
     fn set(&self, view: &View, address: &Address) -> Option<&SetData> {
         let function = view.func.global();
-        let set = self.solution.of(self.node(view, address.base)?);
+        let set = self.of(self.node(view, address.base)?);
         // Passes merge an object that has not escaped into another, and the phis and selects of it then point there.
         let is_own_slot = |object: Object| matches!(self.objects.data[object].site, Site::Stack(owner, _) | Site::Heap(owner, _) if owner == function);
         let may_be_stale = matches!(address.kind, BaseKind::Merge | BaseKind::Opaque)
@@ -57,7 +61,7 @@ impl PointsTo {
     /// What `pointer` may point to, if it is as old as the sets.
     pub fn pointees(&self, view: &View, pointer: Value) -> Option<Vec<Pointee>> {
         let address = view.address(pointer);
-        let set = self.solution.of(self.node(view, address.base)?);
+        let set = self.of(self.node(view, address.base)?);
         let pointee = |target| {
             let object = self.objects.owner(target);
             let offset = self.objects.cell_number(target).zip(address.constant_offset());
@@ -68,6 +72,18 @@ impl PointsTo {
             }
         };
         Some(set.targets.iter().map(pointee).collect())
+    }
+
+    /// A number that two pointers have in common only if their [`pointees`](Self::pointees) are the same, with how
+    /// many pointees that is at least.
+    #[doc(hidden)]
+    pub fn set_key(&self, view: &View, pointer: Value) -> Option<((usize, Option<i64>), usize)> {
+        let address = view.address(pointer);
+        let set = self.of(self.node(view, address.base)?);
+        Some((
+            (std::ptr::from_ref(set).addr(), address.constant_offset()),
+            set.targets.iter().take(MAX_OBJECTS).count(),
+        ))
     }
 
     /// The objects that code outside the module can reach.
@@ -81,18 +97,39 @@ impl PointsTo {
     pub(crate) fn are_apart(&self, view: &View, a: &Location, b: &Location) -> bool {
         let Some(first) = self.set(view, &a.address) else { return false };
         let Some(second) = self.set(view, &b.address) else { return false };
-        !first.objects.intersects(&second.objects) || self.are_fields_apart((first, a), (second, b))
+        self.are_sets_apart(&self.objects, (first, a), (second, b)) || self.are_copies_apart(view, a, b)
     }
 
-    fn are_fields_apart(&self, first: (&SetData, &Location), second: (&SetData, &Location)) -> bool {
+    /// Whether the locations are apart once objects, and the runs of their function, are told apart by context.
+    fn are_copies_apart(&self, view: &View, a: &Location, b: &Location) -> bool {
+        let Some(copies) = &self.copies else { return false };
+        let Some((ours, theirs)) = self.node(view, a.address.base).zip(self.node(view, b.address.base)) else {
+            return false;
+        };
+        let are_apart = |[first, second]: [&SetData; 2]| self.are_sets_apart(&copies.objects, (first, a), (second, b));
+        // A loop that a pass has made of a recursion joins runs that had different contexts.
+        let is_one_run = a.is_current() && b.is_current();
+        are_apart([ours, theirs].map(|node| copies.merged(node)))
+            || is_one_run
+                && copies
+                    .in_each_instance(view.func.global(), [ours, theirs])
+                    .is_some_and(|mut sets| sets.all(are_apart))
+    }
+
+    #[inline]
+    fn are_sets_apart(&self, objects: &Objects, first: (&SetData, &Location), second: (&SetData, &Location)) -> bool {
+        !first.0.objects.intersects(&second.0.objects) || self.are_fields_apart(objects, first, second)
+    }
+
+    fn are_fields_apart(&self, objects: &Objects, first: (&SetData, &Location), second: (&SetData, &Location)) -> bool {
         let is_simple = |set: &SetData| !set.objects.has_outside() && set.targets.iter().nth(MAX_TARGETS).is_none();
         let bytes = |target, location: &Location| {
-            let start = i128::from(self.objects.cell_number(target)? * self.cell_bytes)
+            let start = i128::from(objects.cell_number(target)? * self.cell_bytes)
                 + i128::from(location.address.constant_offset()?);
             Some(start..start + i128::from(location.size.bytes()?))
         };
         let is_apart = |ours, theirs| {
-            self.objects.owner(ours) != self.objects.owner(theirs)
+            objects.owner(ours) != objects.owner(theirs)
                 || bytes(ours, first.1)
                     .zip(bytes(theirs, second.1))
                     .is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
@@ -107,7 +144,7 @@ impl PointsTo {
         let Some(set) = self.set(view, &location.address).filter(|_| call.sig.bundles.is_empty()) else {
             return ModRef::BOTH;
         };
-        let callees = self.node(view, call.callee).map(|callee| &self.solution.of(callee).objects.listed);
+        let callees = self.node(view, call.callee).map(|callee| &self.of(callee).objects.listed);
         let Some(callees) = callees.filter(|callees| !callees.is_empty() && callees.iter().nth(MAX_TARGETS).is_none())
         else {
             return ModRef::BOTH;
@@ -129,20 +166,22 @@ impl PointsTo {
         self.solution.of(self.node(view, site)?).objects.listed.iter().take(MAX_OBJECTS).find(is_made_here)
     }
 
-    /// The objects that the callers of `function` can reach through its parameters and its result.
-    pub(crate) fn known_to_callers(&self, function: Global) -> FixedBitSet {
+    pub(crate) fn known_to_callers(&self, function: Global) -> KnownToCallers {
+        /// Objects that are met again count again, so this is more than [`MAX_OBJECTS`].
+        const MAX_VISITS: usize = 4 * MAX_OBJECTS;
         let signature = self.globals[function].and_then(|(object, _)| self.objects.data[object].signature.as_ref());
-        let slots = signature.into_iter().flat_map(|signature| signature.params.iter().chain([&signature.result]));
-        let mut reached = self.footprints.shared.clone();
-        reach(&self.objects, &self.solution, slots.flatten().copied(), &mut reached, MAX_OBJECTS);
-        reached
+        let slots = signature.into_iter().flat_map(|signature| signature.nodes());
+        let is_shared = |object: Object| self.footprints.shared.contains(object.index());
+        KnownToCallers(reach(&self.objects, &self.solution, slots, is_shared, MAX_VISITS))
     }
 
-    pub(crate) fn escape_level(&self, view: &View, site: Value, known_to_callers: &FixedBitSet) -> EscapeLevel {
-        match self.object(view, site).map(Object::index) {
-            Some(object) if !known_to_callers.contains(object) => EscapeLevel::None,
-            Some(object) if !self.footprints.shared.contains(object) => EscapeLevel::Caller,
-            _ => EscapeLevel::Global,
+    pub(crate) fn escape_level(&self, view: &View, site: Value, known_to_callers: &KnownToCallers) -> EscapeLevel {
+        match self.object(view, site).filter(|object| !self.footprints.shared.contains(object.index())) {
+            Some(object) if known_to_callers.0.as_ref().is_some_and(|known| !known.contains(&object)) => {
+                EscapeLevel::None
+            }
+            Some(_) => EscapeLevel::Caller,
+            None => EscapeLevel::Global,
         }
     }
 

@@ -6,6 +6,8 @@
 //!
 //! A cycle that moves its pointers, as `p = p + 8` does, would walk them through every cell and out of the object. It
 //! is collapsed to a node that holds only "anywhere", which is where that walk ends.
+//!
+//! A [`Graph`] can be resumed with more constraints, which is how the analyses with flow and context drive it.
 
 use memopt_ir::UnionFind;
 use std::collections::VecDeque;
@@ -33,9 +35,18 @@ struct NodeData {
     loses_offsets: bool,
 }
 
-struct Solver<'a> {
-    objects: &'a Objects,
-    constraints: &'a [Constraint],
+/// The last time that large sets met. Nodes that held the same sets and are sent the same targets share the outcome.
+struct LastSend {
+    targets: TargetSet,
+    shift: Shift,
+    /// The receiver's set and delta.
+    before: [TargetSet; 2],
+    after: [TargetSet; 2],
+}
+
+/// The state of the solver.
+#[derive(Default)]
+pub(crate) struct Graph {
     nodes: SecondaryMap<Node, NodeData>,
     /// The nodes that have been collapsed into one.
     classes: UnionFind<Node>,
@@ -46,94 +57,157 @@ struct Solver<'a> {
     added_edges: FxHashSet<(Node, Node)>,
     /// All the targets of the objects that have escaped.
     escaped: TargetSet,
+    last_send: Option<LastSend>,
+    /// The new targets of each [`Constraint::Watch`], by its place in the list. A target may be reported twice.
+    pub(crate) arrivals: Vec<(usize, TargetSet)>,
+    /// How many constraints have been read.
+    read: usize,
+    components: Components<Node>,
     steps: u64,
     budget: u64,
 }
 
+struct Solver<'a> {
+    objects: &'a Objects,
+    constraints: &'a [Constraint],
+    graph: &'a mut Graph,
+}
+
 const TARGETS_PER_STEP: u64 = 4;
+/// The budget bounds memory too. A step may store one word of a set, and an edge takes the room of three.
+const STEPS_PER_EDGE: u64 = 3;
 
 /// Solves `constraints`, over the objects and nodes of `layout` and any further nodes, in at most `budget` steps.
 pub(crate) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {
-    let mut solver = Solver {
-        classes: UnionFind::default(),
-        objects: &layout.objects,
-        constraints,
-        nodes: SecondaryMap::with_capacity(layout.node_count),
-        changed: Vec::new(),
-        deferred: VecDeque::new(),
-        added_edges: FxHashSet::default(),
-        escaped: TargetSet::default(),
-        steps: 0,
-        budget,
-    };
-    solver.read_constraints();
-    let mut components = Components::default();
-    while !solver.changed.is_empty() || !solver.deferred.is_empty() {
-        solver.run_wave(&mut components)?;
+    let mut graph = Graph::new(layout.node_count, budget);
+    graph.resume(&layout.objects, constraints)?;
+    graph.finish(&layout.objects)
+}
+
+impl Graph {
+    pub(crate) fn new(node_count: usize, budget: u64) -> Self {
+        Self { nodes: SecondaryMap::with_capacity(node_count), budget, ..Self::default() }
     }
-    let mut solution = Solution::new(solver.objects, solver.escaped.clone());
-    let mut sets = SecondaryMap::<Node, Option<Set>>::new();
-    for node in solver.nodes.keys() {
-        let root = solver.classes.find(node);
-        let known = solution.sets.len();
-        let set = *sets[root].get_or_insert_with(|| solution.intern(solver.objects, &solver.nodes[root].set));
-        if solution.sets.len() > known {
-            // Propagation moves a word of targets in a step, but a new set is written out one target at a time.
-            solver.steps += solution.sets[set].targets.iter().count() as u64 / TARGETS_PER_STEP;
-            solver.check_budget()?;
+
+    /// A graph in which the objects of `escaped` have escaped already. What follows from that is up to the caller.
+    pub(crate) fn with_escaped(node_count: usize, budget: u64, escaped: TargetSet) -> Self {
+        Self { escaped, ..Self::new(node_count, budget) }
+    }
+
+    /// Adds `targets` to the set of `node`.
+    pub(crate) fn seed(&mut self, objects: &Objects, node: Node, targets: &TargetSet) {
+        Solver { objects, constraints: &[], graph: self }.send(targets, node, Shift::NONE);
+    }
+
+    /// Solves `constraints`, which start with those of the last call.
+    pub(crate) fn resume(&mut self, objects: &Objects, constraints: &[Constraint]) -> Result<(), OutOfBudget> {
+        let mut components = std::mem::take(&mut self.components);
+        let mut solver = Solver { objects, constraints, graph: self };
+        solver.read_constraints()?;
+        while !solver.graph.changed.is_empty() || !solver.graph.deferred.is_empty() {
+            solver.run_wave(&mut components)?;
         }
-        solution.assign(node, set);
+        self.components = components;
+        Ok(())
     }
-    Ok(solution)
+
+    pub(crate) fn finish(mut self, objects: &Objects) -> Result<Solution, OutOfBudget> {
+        let mut solution = Solution::new(objects, self.escaped.clone());
+        let mut sets = SecondaryMap::<Node, Option<Set>>::new();
+        for node in self.nodes.keys() {
+            let root = self.classes.find(node);
+            let known = solution.sets.len();
+            let set = *sets[root].get_or_insert_with(|| solution.intern(objects, &self.nodes[root].set));
+            if solution.sets.len() > known {
+                // Propagation moves a word of targets in a step, but a new set is written out one target at a time.
+                self.steps += solution.sets[set].targets.iter().count() as u64 / TARGETS_PER_STEP;
+                if self.steps > self.budget {
+                    return Err(OutOfBudget);
+                }
+            }
+            solution.assign(node, set);
+        }
+        Ok(solution)
+    }
 }
 
 impl Solver<'_> {
-    fn read_constraints(&mut self) {
-        for (place, constraint) in self.constraints.iter().enumerate() {
+    fn read_constraints(&mut self) -> Result<(), OutOfBudget> {
+        let first = std::mem::replace(&mut self.graph.read, self.constraints.len());
+        // Before the first wave every set is all delta, and so will reach each edge and user by itself.
+        let is_late = first > 0;
+        for (place, constraint) in self.constraints.iter().enumerate().skip(first) {
             match *constraint {
                 Constraint::AddressOf { to, object } => self.add_target(to, self.objects.start(object)),
-                Constraint::Copy { to, from: Node::OUTSIDE, .. } => self.add_target(to, Target::OUTSIDE),
-                Constraint::Copy { to, from, shift } => self.nodes[from].edges.push((to, shift)),
+                Constraint::Copy { to, from, shift } => self.read_copy(to, from, shift, is_late),
+                Constraint::DirectCall { function, ref signature } => {
+                    let bindings = signature.bindings(self.objects.signature(function));
+                    bindings.for_each(|(to, from)| self.read_copy(to, from, Shift::NONE, is_late));
+                }
                 Constraint::Load { pointer, .. }
                 | Constraint::Store { pointer, .. }
-                | Constraint::Call { callee: pointer, .. } => self.nodes[pointer].users.push(place as u32),
+                | Constraint::Watch { pointer }
+                | Constraint::Call { callee: pointer, .. } => {
+                    let data = &mut self.graph.nodes[self.graph.classes.find(pointer)];
+                    data.users.push(place as u32);
+                    if is_late && !data.set.is_empty() {
+                        let set = data.set.clone();
+                        self.apply_all(place, &set, &self.distinct(&set));
+                    }
+                }
             }
+            self.check_budget()?;
+        }
+        Ok(())
+    }
+
+    fn read_copy(&mut self, to: Node, from: Node, shift: Shift, is_late: bool) {
+        if from == Node::OUTSIDE {
+            return self.add_target(to, Target::OUTSIDE);
+        }
+        let data = &mut self.graph.nodes[self.graph.classes.find(from)];
+        data.edges.push((to, shift));
+        if is_late && !data.set.is_empty() {
+            let set = data.set.clone();
+            self.send(&set, to, shift);
         }
     }
 
     fn check_budget(&self) -> Result<(), OutOfBudget> {
-        if self.steps > self.budget { Err(OutOfBudget) } else { Ok(()) }
+        if self.graph.steps > self.graph.budget { Err(OutOfBudget) } else { Ok(()) }
     }
 
     fn run_wave(&mut self, components: &mut Components<Node>) -> Result<(), OutOfBudget> {
-        let mut roots = std::mem::take(&mut self.changed);
-        roots.retain(|&node| !self.nodes[node].delta.is_empty());
+        let mut roots = std::mem::take(&mut self.graph.changed);
+        roots.retain(|&node| !self.graph.nodes[node].delta.is_empty());
         components.search(roots, |node, nth| {
-            self.steps += 1;
-            let to = self.nodes[node].edges.get(nth)?.0;
-            Some(self.classes.find(to))
+            self.graph.steps += 1;
+            let to = self.graph.nodes[node].edges.get(nth)?.0;
+            Some(self.graph.classes.find(to))
         });
         components.iter().for_each(|component| self.collapse(component));
 
         let mut arrivals = Vec::new();
         for &node in components.iter().rev().flatten() {
-            let delta = std::mem::take(&mut self.nodes[node].delta);
+            let delta = std::mem::take(&mut self.graph.nodes[node].delta);
             if delta.is_empty() {
                 continue;
             }
-            for nth in 0..self.nodes[node].edges.len() {
-                let (to, shift) = self.nodes[node].edges[nth];
+            for nth in 0..self.graph.nodes[node].edges.len() {
+                let (to, shift) = self.graph.nodes[node].edges[nth];
                 self.send(&delta, to, shift);
             }
             self.check_budget()?;
             if node == Node::OUTSIDE {
                 delta.iter().for_each(|target| self.escape(self.objects.owner(target)));
             }
-            arrivals.extend((!self.nodes[node].users.is_empty()).then_some((node, delta)));
+            arrivals.extend((!self.graph.nodes[node].users.is_empty()).then_some((node, delta)));
         }
-        self.deferred.extend(arrivals.extract_if(.., |(_, delta)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some()));
-        if arrivals.is_empty() && self.changed.iter().all(|&node| self.nodes[node].delta.is_empty()) {
-            arrivals.extend(self.deferred.pop_front());
+        self.graph
+            .deferred
+            .extend(arrivals.extract_if(.., |(_, delta)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some()));
+        if arrivals.is_empty() && self.graph.changed.iter().all(|&node| self.graph.nodes[node].delta.is_empty()) {
+            arrivals.extend(self.graph.deferred.pop_front());
         }
         arrivals.into_iter().try_for_each(|(node, delta)| self.follow(node, &delta))?;
         self.check_budget()
@@ -141,27 +215,41 @@ impl Solver<'_> {
 
     /// Applies the loads, stores and calls through `node` to its new targets.
     fn follow(&mut self, node: Node, delta: &TargetSet) -> Result<(), OutOfBudget> {
-        let node = self.classes.find(node);
-        // The cells of an escaped object hold just what the outside's does.
-        let mut distinct = delta.without(&self.escaped);
-        if distinct != *delta {
-            distinct.insert(Target::OUTSIDE);
-        }
-        let callees = if self.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { delta };
-        for nth in 0..self.nodes[node].users.len() {
-            let constraint = &self.constraints[self.nodes[node].users[nth] as usize];
-            let targets = if matches!(constraint, Constraint::Call { .. }) { callees } else { &distinct };
-            targets.iter().for_each(|target| self.apply(constraint, target));
+        let node = self.graph.classes.find(node);
+        let distinct = self.distinct(delta);
+        let callees = if self.graph.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { delta };
+        for nth in 0..self.graph.nodes[node].users.len() {
+            self.apply_all(self.graph.nodes[node].users[nth] as usize, callees, &distinct);
             self.check_budget()?;
         }
         Ok(())
+    }
+
+    /// `targets`, with the outside in place of the escaped objects, whose cells hold just what its own does.
+    fn distinct(&self, targets: &TargetSet) -> TargetSet {
+        let mut distinct = targets.without(&self.graph.escaped);
+        if distinct != *targets {
+            distinct.insert(Target::OUTSIDE);
+        }
+        distinct
+    }
+
+    fn apply_all(&mut self, place: usize, targets: &TargetSet, distinct: &TargetSet) {
+        match &self.constraints[place] {
+            Constraint::Watch { .. } => {
+                self.graph.steps += targets.iter().count() as u64;
+                self.graph.arrivals.push((place, targets.clone()));
+            }
+            call @ Constraint::Call { .. } => targets.iter().for_each(|target| self.apply(call, target)),
+            access => distinct.iter().for_each(|target| self.apply(access, target)),
+        }
     }
 
     /// Merges the nodes of a component that are certain to end with equal sets.
     fn collapse(&mut self, component: &[Node]) {
         let first = component[0];
         let loops_and_moves = |edge: &(Node, Shift)| edge.0 == first && edge.1 != Shift::NONE;
-        if component.len() == 1 && !self.nodes[first].edges.iter().any(loops_and_moves) {
+        if component.len() == 1 && !self.graph.nodes[first].edges.iter().any(loops_and_moves) {
             return;
         }
         // How far a pointer has moved since `first`. If two paths disagree, some cycle moves it.
@@ -169,9 +257,9 @@ impl Solver<'_> {
         distances.insert(first, Some(0));
         let (mut pending, mut moves) = (vec![(first, 0)], false);
         while let Some((node, distance)) = pending.pop() {
-            for nth in 0..self.nodes[node].edges.len() {
-                let (to, shift) = self.nodes[node].edges[nth];
-                let to = self.classes.find(to);
+            for nth in 0..self.graph.nodes[node].edges.len() {
+                let (to, shift) = self.graph.nodes[node].edges[nth];
+                let to = self.graph.classes.find(to);
                 let Some(known) = distances.get_mut(&to) else { continue };
                 let moved = distance + if let Shift::Cells(by) = shift { i64::from(by) } else { 0 };
                 pending.extend(known.is_none().then_some((to, moved)));
@@ -186,29 +274,29 @@ impl Solver<'_> {
             }
         }
         if moves {
-            let data = &mut self.nodes[first];
+            let data = &mut self.graph.nodes[first];
             data.loses_offsets = true;
             data.set = data.set.iter().map(|target| self.objects.shifted(target, Shift::Unknown)).collect();
         }
         for &node in component {
-            let mut edges = std::mem::take(&mut self.nodes[node].edges);
+            let mut edges = std::mem::take(&mut self.graph.nodes[node].edges);
             edges.retain(|edge| {
-                edge.0 = self.classes.find(edge.0);
+                edge.0 = self.graph.classes.find(edge.0);
                 edge.0 != node
             });
-            self.nodes[node].edges = edges;
+            self.graph.nodes[node].edges = edges;
         }
         // What one of the merged nodes has sent, the edges of another may not have carried.
         if moves || keepers.len() < component.len() {
-            component.iter().for_each(|&node| self.nodes[node].delta = self.nodes[node].set.clone());
+            component.iter().for_each(|&node| self.graph.nodes[node].delta = self.graph.nodes[node].set.clone());
         }
     }
 
     fn merge(&mut self, keeper: Node, gone: Node) {
-        self.classes.join(keeper, gone);
-        let gone = std::mem::take(&mut self.nodes[gone]);
-        let keeper = &mut self.nodes[keeper];
-        self.steps += (gone.set.word_count() + gone.edges.len() + gone.users.len()) as u64;
+        self.graph.classes.join(keeper, gone);
+        let gone = std::mem::take(&mut self.graph.nodes[gone]);
+        let keeper = &mut self.graph.nodes[keeper];
+        self.graph.steps += (gone.set.word_count() + gone.edges.len() + gone.users.len()) as u64;
         keeper.set.add_all(&gone.set);
         keeper.edges.extend(gone.edges);
         keeper.users.extend(gone.users);
@@ -220,40 +308,67 @@ impl Solver<'_> {
     }
 
     fn send(&mut self, targets: &TargetSet, to: Node, shift: Shift) {
-        let to = self.classes.find(to);
-        let data = &mut self.nodes[to];
+        let to = self.graph.classes.find(to);
+        let data = &mut self.graph.nodes[to];
         let shift = if data.loses_offsets { Shift::Unknown } else { shift };
-        let mut delta = match shift {
-            Shift::NONE => targets.without(&data.set),
-            _ => targets
-                .iter()
-                .map(|target| self.objects.shifted(target, shift))
-                .collect::<TargetSet>()
-                .without(&data.set),
+        let was_idle = data.delta.is_empty();
+        if targets.identity().is_none() && data.set.copy_cost() == 0 {
+            self.receive(targets, to, shift);
+        } else if let Some(last) = &self.graph.last_send
+            && last.shift == shift
+            && last.targets.is_plainly(targets)
+            && last.before[0].is_plainly(&data.set)
+            && last.before[1].is_plainly(&data.delta)
+        {
+            self.graph.steps += 1;
+            [data.set, data.delta] = last.after.clone();
+        } else {
+            let before = [data.set.clone(), data.delta.clone()];
+            self.receive(targets, to, shift);
+            let data = &self.graph.nodes[to];
+            let after = [data.set.clone(), data.delta.clone()];
+            self.graph.last_send = Some(LastSend { targets: targets.clone(), shift, before, after });
+        }
+        if was_idle && !self.graph.nodes[to].delta.is_empty() {
+            self.graph.changed.push(to);
+        }
+    }
+
+    #[inline]
+    fn receive(&mut self, targets: &TargetSet, to: Node, shift: Shift) {
+        let Graph { nodes, steps, escaped, .. } = &mut *self.graph;
+        let data = &mut nodes[to];
+        let mut delta = if shift == Shift::NONE {
+            targets.without(&data.set)
+        } else {
+            *steps += targets.iter().count() as u64 / TARGETS_PER_STEP;
+            targets.iter().map(|target| self.objects.shifted(target, shift)).collect::<TargetSet>().without(&data.set)
         };
-        self.steps += targets.word_count() as u64;
+        let is_adopted = data.set.is_empty() && delta.is_shared_with(targets);
+        *steps += if is_adopted { 1 } else { targets.word_count() as u64 };
         if !delta.is_empty() && (data.set.contains(Target::OUTSIDE) || delta.contains(Target::OUTSIDE)) {
-            delta = delta.without(&self.escaped);
+            delta = delta.without(escaped);
         }
         if !delta.is_empty() {
-            self.changed.extend(data.delta.is_empty().then_some(to));
+            *steps += (data.set.copy_cost() + data.delta.copy_cost()) as u64;
             data.set.add_all(&delta);
             data.delta.add_all(&delta);
         }
     }
 
     fn add_edge(&mut self, from: Node, to: Node) {
-        self.steps += 1;
+        self.graph.steps += 1;
         // What the outside holds has escaped, so the one target says it all. That also keeps the node off every cycle.
         if from == Node::OUTSIDE {
             return self.add_target(to, Target::OUTSIDE);
         }
-        let (from, to) = (self.classes.find(from), self.classes.find(to));
-        if from != to && self.added_edges.insert((from, to)) {
-            self.nodes[from].edges.push((to, Shift::NONE));
-            let set = std::mem::take(&mut self.nodes[from].set);
+        let (from, to) = (self.graph.classes.find(from), self.graph.classes.find(to));
+        if from != to && self.graph.added_edges.insert((from, to)) {
+            self.graph.steps += STEPS_PER_EDGE;
+            self.graph.nodes[from].edges.push((to, Shift::NONE));
+            let set = std::mem::take(&mut self.graph.nodes[from].set);
             self.send(&set, to, Shift::NONE);
-            self.nodes[from].set = set;
+            self.graph.nodes[from].set = set;
         }
     }
 
@@ -273,12 +388,13 @@ impl Solver<'_> {
                     self.bind(None, callee.as_ref());
                 }
             },
-            Constraint::AddressOf { .. } | Constraint::Copy { .. } => unreachable!("it goes through no pointer"),
+            _ => unreachable!("it goes through no pointer"),
         }
     }
 
     /// Connects a call with a function, either of which may be outside.
     fn bind(&mut self, call: Option<&Signature>, callee: Option<&Signature>) {
+        self.graph.steps += 1;
         let Some(shape) = call.or(callee) else { return };
         let mut connect = |from: Option<Node>, to: Option<Node>| from.zip(to).map(|(from, to)| self.add_edge(from, to));
         for position in 0..shape.params.len() {
@@ -291,10 +407,10 @@ impl Solver<'_> {
 
     fn escape(&mut self, object: Object) {
         let objects = self.objects;
-        if object == Object::OUTSIDE || self.escaped.contains(objects.anywhere(object)) {
+        if object == Object::OUTSIDE || self.graph.escaped.contains(objects.anywhere(object)) {
             return;
         }
-        objects.targets(object).for_each(|target| self.escaped.insert(target));
+        objects.targets(object).for_each(|target| self.graph.escaped.insert(target));
         for cell in objects.all_cells(object) {
             self.add_edge(Node::OUTSIDE, cell);
             self.add_edge(cell, Node::OUTSIDE);

@@ -10,8 +10,10 @@ use memopt_ir::{
     ModRef, Op, Type, Value, ValueKind,
 };
 
-use super::builder::Builder;
+use super::builder::{Builder, Order};
+use super::carriers::{holds_pointers, scalars};
 use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Shift, Signature, Site};
+use super::outline::Outline;
 use crate::address::Addresses;
 use crate::{Address, BaseKind, Effects, InitialBytes, Term};
 use memopt_ir::facts::{Interval, Ranges};
@@ -31,6 +33,7 @@ pub(crate) struct Body {
     pub(crate) frees: Vec<(Inst, Node)>,
     /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
     pub(crate) is_open: bool,
+    pub(crate) outline: Option<Box<Outline>>,
 }
 
 impl Body {
@@ -66,13 +69,22 @@ pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
     let signature = module.signature(func.global()).cloned();
     let result = signature.as_ref().and_then(|signature| signature.result).unwrap_or(Node::OUTSIDE);
     let mut builder = BodyBuilder { module, effects, addresses: Addresses::default(), body, result };
+    let mut ends = Vec::new();
+    let mut mark =
+        |module: &Builder| ends.extend((module.order == Order::Kept).then_some(module.constraints.list.len()));
+    mark(builder.module);
     builder.arguments(signature);
+    mark(builder.module);
     let cfg = Cfg::new(func);
-    for &block in cfg.reverse_postorder() {
-        func.insts(block).for_each(|inst| builder.inst(&cfg, inst));
+    for inst in cfg.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+        builder.inst(&cfg, inst);
+        mark(builder.module);
     }
 
-    let BodyBuilder { module, mut body, .. } = builder;
+    let BodyBuilder { module, mut body, mut addresses, .. } = builder;
+    if module.order == Order::Kept {
+        body.outline = Some(Box::new(Outline::new(effects, &mut addresses, &cfg, &module.constraints, &ends)));
+    }
     if body.is_open {
         // A `longjmp` or a resumption brings back the function's pointers from where no constraint has put them.
         body.outside = ModRef::BOTH;
@@ -95,9 +107,13 @@ impl BodyBuilder<'_, '_> {
         self.effects.func.type_of(self.effects.ctx, value) == Type::PTR
     }
 
+    fn has_node(&self, value: Value) -> bool {
+        holds_pointers(self.effects.ctx, self.effects.func.type_of(self.effects.ctx, value))
+    }
+
     fn arguments(&mut self, signature: Option<Signature>) {
         let Effects { ctx, func, .. } = self.effects;
-        for arg in func.args().filter(|&arg| func.type_of(ctx, arg.into()) == Type::PTR) {
+        for arg in func.args().filter(|&arg| holds_pointers(ctx, func.type_of(ctx, arg.into()))) {
             let passed =
                 signature.as_ref().and_then(|signature| signature.params[arg.index()]).unwrap_or(Node::OUTSIDE);
             let Some(ty) = func.arg_attrs(ctx, arg).ty(AttrKind::ByVal) else {
@@ -122,7 +138,7 @@ impl BodyBuilder<'_, '_> {
         let slot = self.body.arg_count + inst.index();
         match self.body.nodes[slot].expand() {
             Some(node) => self.module.constraints.copy(node, Node::OUTSIDE, Shift::NONE),
-            None if self.is_tracked(inst.into()) => self.body.nodes[slot] = Node::OUTSIDE.into(),
+            None if self.has_node(inst.into()) => self.body.nodes[slot] = Node::OUTSIDE.into(),
             None => {}
         }
     }
@@ -136,10 +152,13 @@ impl BodyBuilder<'_, '_> {
     /// The node of the base of an operand, and its address if it is a pointer. `None` if it holds no pointer at all.
     fn base(&mut self, value: Value) -> Option<(Node, Option<Address>)> {
         let ctx = self.effects.ctx;
-        let is_zero = || ctx.is_zero(value) && !(self.is_tracked(value) && self.effects.is_null_valid());
+        let is_zero = || ctx.is_zero(value) && !(self.has_node(value) && self.effects.is_null_valid());
         if value.is_const() && (is_zero() || ctx.is_undef_or_poison(value)) && !self.body.is_open {
             return None;
         } else if !self.is_tracked(value) {
+            if !value.is_const() && self.has_node(value) {
+                return Some((self.node(value), None));
+            }
             value.as_const().into_iter().for_each(|constant| self.module.escape_constant(constant));
             return Some((Node::OUTSIDE, None));
         }
@@ -195,7 +214,7 @@ impl BodyBuilder<'_, '_> {
         if place.0 == Node::OUTSIDE {
             return self.comes_from_outside(inst);
         }
-        let to = if self.is_tracked(inst.into()) { self.node(inst.into()) } else { Node::OUTSIDE };
+        let to = if self.has_node(inst.into()) { self.node(inst.into()) } else { Node::OUTSIDE };
         self.module.constraints.load(to, place);
     }
 
@@ -204,6 +223,27 @@ impl BodyBuilder<'_, '_> {
             self.flow(Node::OUTSIDE, value);
         } else if let Some(from) = self.value(value) {
             self.module.constraints.store(place, from);
+        } else if self.module.order == Order::Kept {
+            // Null adds nothing to a cell, but it may replace what is there.
+            let nothing = self.module.constraints.add_node();
+            self.module.constraints.store(place, nothing);
+        }
+    }
+
+    /// Adds what the scalars of a carrier, other than its pointers, take from memory or put there.
+    fn move_other_scalars(&mut self, pointer: Value, carrier: Value, effects: ModRef) {
+        let Effects { ctx, func, .. } = self.effects;
+        let Some(scalars) = scalars(ctx, func.type_of(ctx, carrier)) else { return };
+        let (node, offsets) = self.access(pointer, ModRef::NONE);
+        let constraints = &mut self.module.constraints;
+        for (start, ty) in scalars.into_iter().filter(|scalar| scalar.1 != Type::PTR) {
+            let offsets = offsets.start() + i128::from(start)..=offsets.end() + i128::from(start);
+            let place = (node, constraints.extent(offsets, ctx.store_bytes(ty)));
+            if effects.may_write() {
+                constraints.store(place, Node::OUTSIDE)
+            } else {
+                constraints.load(Node::OUTSIDE, place)
+            }
         }
     }
 
@@ -223,18 +263,20 @@ impl BodyBuilder<'_, '_> {
                 let effects = if access.is_unordered() { ModRef::REF } else { ModRef::BOTH };
                 let place = self.place(operands[0], size_of(inst.into()), effects);
                 self.read(inst, place);
+                self.move_other_scalars(operands[0], inst.into(), ModRef::REF);
             }
             Op::Store(access) => {
                 let effects = if access.is_unordered() { ModRef::MOD } else { ModRef::BOTH };
                 let place = self.place(operands[1], size_of(operands[0]), effects);
                 self.write(place, operands[0]);
+                self.move_other_scalars(operands[1], operands[0], ModRef::MOD);
             }
             Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
                 let place = self.place(operands[0], size_of(operands[1]), ModRef::BOTH);
                 self.read(inst, place);
                 operands[1..].iter().for_each(|&value| self.write(place, value));
             }
-            Op::Phi | Op::Select if is_tracked => {
+            Op::Phi | Op::Select if self.has_node(inst.into()) => {
                 let to = self.node(inst.into());
                 match op {
                     Op::Phi => {
@@ -250,6 +292,20 @@ impl BodyBuilder<'_, '_> {
                     self.module.constraints.copy(to, from, Shift::Unknown);
                 }
                 self.escape_constants(&operands[1..]);
+            }
+            Op::InsertValue(_) | Op::ExtractValue(_) | Op::InsertElement | Op::ExtractElement | Op::ShuffleVector
+                if self.has_node(operands[0]) =>
+            {
+                let to = self.has_node(inst.into()).then(|| self.node(inst.into()));
+                for &operand in operands {
+                    match to {
+                        _ if !self.has_node(operand) => self.flow(Node::OUTSIDE, operand),
+                        Some(to) => self.flow(to, operand),
+                        // A long vector has no node. Any other result without one has no pointer.
+                        None if op == Op::ShuffleVector || operand.is_const() => self.flow(Node::OUTSIDE, operand),
+                        None => {}
+                    }
+                }
             }
             Op::Ret => operands.iter().for_each(|&value| self.flow(self.result, value)),
             Op::ICmp(_) if self.is_tracked(operands[0]) => {}
@@ -283,7 +339,7 @@ impl BodyBuilder<'_, '_> {
         }
         let memory = self.effects.behavior(call.inst).memory;
         let allocation = self.effects.allocation(call.inst).filter(|_| self.is_tracked(call.inst.into()));
-        let named = call.target.and_then(|callee| Some((callee, self.module.signature(callee)?.clone())));
+        let named = call.target.and_then(|callee| self.module.signature(callee).map(|_| callee));
         let pointer =
             if call.target.is_none() { self.value(call.callee).filter(|&node| node != Node::OUTSIDE) } else { None };
         if named.is_none() && pointer.is_none() {
@@ -312,43 +368,42 @@ impl BodyBuilder<'_, '_> {
     }
 
     /// A call whose callee may have its body here: it is `named`, or among the targets of `pointer`.
-    fn call_inside(&mut self, call: &Call, named: Option<(Global, Signature)>, pointer: Option<Node>, allocates: bool) {
+    fn call_inside(&mut self, call: &Call, named: Option<Global>, pointer: Option<Node>, allocates: bool) {
         let ty = call.sig.signature;
         let fixed = self.effects.ctx.function_type(ty).map_or(0, |ty| ty.params.len());
-        let has_result = self.is_tracked(call.inst.into());
-        // An allocator with a body may keep a list of its blocks, but no caller reaches them through that.
-        let result = has_result.then(|| if allocates { Node::OUTSIDE } else { self.node(call.inst.into()) });
+        let mut params = Vec::with_capacity(fixed);
         for (position, &arg) in call.args.iter().enumerate() {
-            let param = named.as_ref().and_then(|(_, signature)| *signature.params.get(position)?);
-            if param.is_some() || position >= fixed || !self.is_tracked(arg) {
-                self.flow(param.unwrap_or(Node::OUTSIDE), arg);
+            let is_bound = position < fixed && self.has_node(arg);
+            if !is_bound {
+                self.flow(Node::OUTSIDE, arg);
             }
+            let param = is_bound.then(|| self.value(arg).unwrap_or_else(|| self.module.constraints.add_node()));
+            params.extend((position < fixed).then_some(param));
         }
-        if let Some((callee, signature)) = named {
-            self.body.callees.push((self.module.base_node(call.callee), ty));
+        let wrapper = named.filter(|&callee| self.module.is_wrapper[callee] && !allocates);
+        let result = self.has_node(call.inst.into()).then(|| match wrapper {
+            // An allocator with a body may keep a list of its blocks, but no caller reaches them through that.
+            _ if allocates => Node::OUTSIDE,
+            Some(_) => self.module.constraints.add_node(),
+            None => self.node(call.inst.into()),
+        });
+        let signature = Box::new(Signature { ty, params, result });
+        if let Some((function, address)) = named.and_then(|callee| self.module.globals[callee]) {
+            self.body.callees.push((address, ty));
             // An allocator's `realloc` may return its block as it is, with more bytes than were first asked for.
             let handed_back = call.find_arg(AttrKind::AllocatedPointer).map(|position| call.args[position]);
             let freed = handed_back.and_then(|pointer| self.base(pointer));
             self.body.frees.extend(freed.map(|(node, _)| (call.inst, node)));
-            match result.zip(signature.result) {
-                Some((Node::OUTSIDE, from)) => self.module.constraints.escape(from),
-                Some((_, from)) if self.module.is_wrapper[callee] => {
-                    let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), None);
-                    self.copy_memory((node, 0..=0), (from, 0..=0), Some(u64::MAX >> 1));
-                    self.module.wrapped.push((callee, node));
-                }
-                Some((to, from)) => self.module.constraints.copy(to, from, Shift::NONE),
-                None => {}
-            }
+            self.module.constraints.list.push(Constraint::DirectCall { function, signature });
         } else if let Some(callee) = pointer {
-            let mut param = |&arg: &Value| {
-                self.is_tracked(arg).then(|| self.value(arg).unwrap_or_else(|| self.module.constraints.add_node()))
-            };
-            let signature =
-                Box::new(Signature { ty, params: call.args[..fixed].iter().map(&mut param).collect(), result });
             self.body.frees.extend(signature.params.iter().flatten().map(|&node| (call.inst, node)));
             self.module.constraints.list.push(Constraint::Call { callee, signature });
             self.body.callees.push((callee, ty));
+        }
+        if let Some((callee, block)) = wrapper.zip(result) {
+            let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), None);
+            self.copy_memory((node, 0..=0), (block, 0..=0), Some(u64::MAX >> 1));
+            self.module.wrapped.push((callee, node));
         }
     }
 

@@ -1,22 +1,31 @@
 //! Turns the globals of a module into constraints, and has [`body`](super::body) do the same for each function.
 //!
-//! Only a scalar `ptr` has a node. A pointer that becomes anything else (an integer, a member of an aggregate, bytes
-//! that a load of another type reads) escapes, and one that comes from anything else may be any that has.
+//! Only a `ptr` and a [carrier](super::carriers) of some have a node. A pointer that becomes anything else (an integer,
+//! bytes that a load of another type reads) escapes, and one that comes from anything else may be any that has.
 
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Module, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::body::{self, Body};
-use super::constraints::{Constraints, Extent, Node, Object, Shift, Signature, Site};
+use super::carriers::holds_pointers;
+use super::constraints::{Constraints, Extent, Group, Node, Object, Shift, Signature, Site};
 use crate::effects::call_graph::has_exact_body;
 use crate::{Effects, ModuleFacts};
 
 /// How deep allocator wrappers are followed.
 const MAX_WRAPPER_DEPTH: usize = 8;
 
+/// Whether each body gets an [`Outline`](super::outline::Outline).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Dropped,
+    Kept,
+}
+
 pub(crate) struct Builder<'a> {
     pub(crate) ctx: &'a Context,
+    pub(crate) order: Order,
     pub(crate) constraints: Constraints,
     /// Each global's object, and the node of its address.
     pub(crate) globals: SecondaryMap<Global, Option<(Object, Node)>>,
@@ -27,10 +36,15 @@ pub(crate) struct Builder<'a> {
 }
 
 /// The constraints of `module`, and what else the queries need to know of it.
-pub(crate) fn build<'a>(module: &'a Module, facts: &ModuleFacts) -> (Builder<'a>, SecondaryMap<Global, Body>) {
+pub(crate) fn build<'a>(
+    module: &'a Module,
+    facts: &ModuleFacts,
+    order: Order,
+) -> (Builder<'a>, SecondaryMap<Global, Body>) {
     let ctx = &module.ctx;
     let mut builder = Builder {
         ctx,
+        order,
         constraints: Constraints::new(ctx.store_bytes(Type::PTR).expect("a pointer has a size") as i64),
         globals: SecondaryMap::new(),
         is_wrapper: find_wrappers(module, facts),
@@ -42,7 +56,14 @@ pub(crate) fn build<'a>(module: &'a Module, facts: &ModuleFacts) -> (Builder<'a>
     globals.iter().for_each(|&global| builder.define(global));
     let mut bodies = SecondaryMap::new();
     for func in &module.functions {
-        bodies[func.global()] = body::build(&mut builder, Effects { ctx, func, facts });
+        let function = func.global();
+        let ends = |all: &Constraints| (all.list.len(), all.node_count, all.objects.data.len());
+        let start = ends(&builder.constraints);
+        bodies[function] = body::build(&mut builder, Effects { ctx, func, facts });
+        let end = ends(&builder.constraints);
+        let (object, _) = builder.globals[function].expect("every function is an object");
+        let (constraints, nodes, objects) = (start.0..end.0, start.1..end.1, start.2..end.2);
+        builder.constraints.groups.push(Group { function, object, constraints, nodes, objects });
     }
     (builder, bodies)
 }
@@ -86,7 +107,7 @@ impl Builder<'_> {
         let address = constraints.address_of(object);
         self.globals[global] = Some((object, address));
         if let Some(ty) = ctx.function_type(data.value_type).filter(|_| has_exact_body(ctx, global)) {
-            let mut slot = |&ty: &Type| (ty == Type::PTR).then(|| constraints.add_node());
+            let mut slot = |&ty: &Type| holds_pointers(ctx, ty).then(|| constraints.add_node());
             let (params, result) = (ty.params.iter().map(&mut slot).collect(), slot(&ty.result));
             constraints.objects.data[object].signature = Some(Signature { ty: data.value_type, params, result });
         }

@@ -9,7 +9,7 @@
 //! pointers that may be anything share one tiny set (Krogstie et al., "PIP: making Andersen's points-to analysis sound
 //! and practical for incomplete C programs").
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use memopt_ir::{Global, Type, Value};
@@ -68,6 +68,8 @@ pub(crate) struct ObjectData {
     anywhere: Target,
     first_cell: Node,
     cell_count: u32,
+    /// Its size, if that is known.
+    pub(crate) bytes: Option<u64>,
     /// For a function whose calls are followed into its body.
     pub(crate) signature: Option<Signature>,
 }
@@ -103,10 +105,54 @@ pub(crate) enum Constraint {
     Store { pointer: Node, extent: Extent, from: Node },
     /// `result = callee(params)`
     Call { callee: Node, signature: Box<Signature> },
+    /// `result = function(params)`, for a function that has a signature of the same type.
+    DirectCall { function: Object, signature: Box<Signature> },
+    /// Says nothing. The inclusion-based solver reports each new target of `pointer` to the analysis that drives it.
+    Watch { pointer: Node },
+}
+
+/// What one function has added to the constraints.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    pub(crate) function: Global,
+    /// The function as an object.
+    pub(crate) object: Object,
+    /// Its places in the list, in the order of its instructions.
+    pub(crate) constraints: Range<usize>,
+    /// Its nodes, those of its signature aside.
+    pub(crate) nodes: Range<usize>,
+    /// Its stack slots and allocation sites.
+    pub(crate) objects: Range<usize>,
+}
+
+impl Signature {
+    /// The assignments `(to, from)` of a call of `callee`, on the way in.
+    pub(crate) fn arguments<'a>(&'a self, callee: &'a Self) -> impl Iterator<Item = (Node, Node)> + 'a {
+        callee.params.iter().zip(&self.params).filter_map(|(&param, &arg)| param.zip(arg))
+    }
+
+    /// All the assignments `(to, from)` of a call of `callee`.
+    pub(crate) fn bindings<'a>(&'a self, callee: &'a Self) -> impl Iterator<Item = (Node, Node)> + 'a {
+        self.arguments(callee).chain(self.result.zip(callee.result))
+    }
+
+    /// The signature of the outside, as the other party to a call.
+    pub(crate) fn outside(&self) -> Self {
+        self.map(|_| Node::OUTSIDE)
+    }
+
+    pub(crate) fn map(&self, mut rename: impl FnMut(Node) -> Node) -> Self {
+        let params = self.params.iter().map(|param| param.map(&mut rename)).collect();
+        Self { ty: self.ty, params, result: self.result.map(rename) }
+    }
+
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + '_ {
+        self.params.iter().flatten().copied().chain(self.result)
+    }
 }
 
 /// The objects, and the numbering of their targets and cells.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Objects {
     pub(crate) data: PrimaryMap<Object, ObjectData>,
     owners: PrimaryMap<Target, Object>,
@@ -124,6 +170,11 @@ impl Objects {
 
     pub(crate) fn start(&self, object: Object) -> Target {
         self.at(object, 0)
+    }
+
+    /// The signature of the function that a [`Constraint::DirectCall`] names.
+    pub(crate) fn signature(&self, function: Object) -> &Signature {
+        self.data[function].signature.as_ref().expect("a function that is called directly has a signature")
     }
 
     fn at(&self, object: Object, cell: i64) -> Target {
@@ -169,6 +220,8 @@ impl Objects {
 pub(crate) struct Constraints {
     pub(crate) objects: Objects,
     pub(crate) list: Vec<Constraint>,
+    /// What no group holds comes from the globals.
+    pub(crate) groups: Vec<Group>,
     pub(crate) node_count: usize,
     pub(crate) cell_bytes: i64,
 }
@@ -176,7 +229,7 @@ pub(crate) struct Constraints {
 impl Constraints {
     pub(crate) fn new(cell_bytes: i64) -> Self {
         let objects = Objects { data: PrimaryMap::new(), owners: PrimaryMap::new() };
-        let mut constraints = Self { objects, list: Vec::new(), node_count: 0, cell_bytes };
+        let mut constraints = Self { objects, list: Vec::new(), groups: Vec::new(), node_count: 0, cell_bytes };
         let object = constraints.add_object(Site::Outside, Some(0));
         constraints.list.push(Constraint::AddressOf { to: Node::OUTSIDE, object });
         constraints
@@ -192,7 +245,8 @@ impl Constraints {
         let cells = bytes.map_or(u64::MAX, |bytes| bytes.div_ceil(self.cell_bytes as u64));
         let cell_count = cells.clamp(1, MAX_CELLS.into()) as u32;
         let (anywhere, first_cell) = (self.objects.owners.next_key(), Node::new(self.node_count));
-        let object = self.objects.data.push(ObjectData { site, anywhere, first_cell, cell_count, signature: None });
+        let object =
+            self.objects.data.push(ObjectData { site, anywhere, first_cell, cell_count, bytes, signature: None });
         self.node_count += cell_count as usize;
         for _ in self.objects.targets(object) {
             self.objects.owners.push(object);

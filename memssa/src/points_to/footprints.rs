@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::constraints::{Node, Object, Objects, Site};
@@ -18,19 +18,50 @@ pub(crate) struct Footprint {
     outside: ModRef,
 }
 
+/// Joins sets of objects, within a budget of words for the module. In a chain of calls each function's set holds those
+/// of all below it, so their sizes add up to the square of its length.
+struct Joiner {
+    everything: ObjectSet,
+    words_left: usize,
+}
+
+impl Joiner {
+    /// Several times what any program of the corpus needs.
+    const WORDS_PER_OBJECT: usize = 64;
+    const MIN_WORDS: usize = 1 << 21;
+
+    fn new(objects: &Objects) -> Self {
+        let everything = ObjectSet { listed: objects.data.keys().collect(), has_escaped: true };
+        Self { everything, words_left: Self::MIN_WORDS.max(objects.data.len() * Self::WORDS_PER_OBJECT) }
+    }
+
+    /// Past the budget, a union with a large set is taken to be all objects.
+    fn join(&mut self, set: &mut ObjectSet, other: &ObjectSet) {
+        let (ours, theirs) = (&set.listed, &other.listed);
+        if !ours.is_empty() && !theirs.is_empty() && !ours.is_shared_with(theirs) {
+            let cost = ours.copy_cost() + theirs.identity().map_or(0, |_| theirs.word_count());
+            if cost > self.words_left {
+                return set.clone_from(&self.everything);
+            }
+            self.words_left -= cost;
+        }
+        set.add_all(other);
+    }
+}
+
 impl Footprint {
-    fn add(&mut self, objects: &ObjectSet, effects: ModRef) {
+    fn add(&mut self, joiner: &mut Joiner, objects: &ObjectSet, effects: ModRef) {
         if effects.may_read() {
-            self.reads.add_all(objects);
+            joiner.join(&mut self.reads, objects);
         }
         if effects.may_write() {
-            self.writes.add_all(objects);
+            joiner.join(&mut self.writes, objects);
         }
     }
 
-    fn add_all(&mut self, other: &Self) {
-        self.reads.add_all(&other.reads);
-        self.writes.add_all(&other.writes);
+    fn add_all(&mut self, joiner: &mut Joiner, other: &Self) {
+        joiner.join(&mut self.reads, &other.reads);
+        joiner.join(&mut self.writes, &other.writes);
         self.outside |= other.outside;
     }
 
@@ -60,29 +91,40 @@ pub(crate) fn entered(objects: &Objects, object: Object, ty: Type) -> (Option<Gl
     }
 }
 
-/// Adds to `reached` the objects that `roots` point to, and those that their cells lead to. Past `limit` new
-/// objects it adds all.
+/// The objects that `roots` point to and that their cells lead to, without entering those that `is_known` accepts.
+/// `None` if there are more than `limit`.
 pub(crate) fn reach(
     objects: &Objects,
     solution: &Solution,
     roots: impl Iterator<Item = Node>,
-    reached: &mut FixedBitSet,
+    is_known: impl Fn(Object) -> bool,
     mut limit: usize,
-) {
-    let mut seen = FixedBitSet::with_capacity(solution.sets.len());
+) -> Option<FxHashSet<Object>> {
+    let (mut seen, mut reached) = (FxHashSet::default(), FxHashSet::default());
     let mut pending: Vec<Node> = roots.collect();
     while let Some(node) = pending.pop() {
-        if !seen.put(solution.set_of(node).index()) {
+        if seen.insert(solution.set_of(node)) {
             for object in solution.of(node).objects.listed.iter() {
-                if limit == 0 {
-                    return reached.insert_range(..);
-                } else if !reached.put(object.index()) {
+                limit = limit.checked_sub(1)?;
+                if !is_known(object) && reached.insert(object) {
                     pending.extend(objects.all_cells(object));
-                    limit -= 1;
                 }
             }
         }
     }
+    Some(reached)
+}
+
+/// The objects that a global, or the outside, leads to.
+pub(crate) fn find_shared(objects: &Objects, solution: &Solution) -> FixedBitSet {
+    let is_root =
+        |object: Object| matches!(objects.data[object].site, Site::Global(_)) || solution.has_escaped(objects, object);
+    let roots = || objects.data.keys().filter(|&object| is_root(object));
+    let cells = roots().flat_map(|object| objects.all_cells(object));
+    let reached = reach(objects, solution, cells, is_root, usize::MAX).expect("there is no limit");
+    let mut shared = FixedBitSet::with_capacity(objects.data.len());
+    shared.extend(roots().chain(reached).map(Object::index));
+    shared
 }
 
 /// A function, with its index, or the functions that one set and type of callees stands for. Many calls through one
@@ -99,6 +141,7 @@ impl Caller {
 
 impl Footprints {
     pub(crate) fn new(objects: &Objects, solution: &Solution, bodies: &SecondaryMap<Global, Body>) -> Self {
+        let joiner = &mut Joiner::new(objects);
         let mut own = SecondaryMap::<Caller, Footprint>::new();
         let mut callees = SecondaryMap::<Caller, Vec<Caller>>::new();
         let functions = objects
@@ -114,7 +157,7 @@ impl Footprints {
                 body.accesses.iter().map(|&(node, effects)| (solution.set_of(node), effects)).collect();
             accesses.sort_unstable_by_key(|&(set, effects)| (set.index(), effects.may_write(), effects.may_read()));
             accesses.dedup();
-            accesses.into_iter().for_each(|(set, effects)| footprint.add(&solution.sets[set].objects, effects));
+            accesses.into_iter().for_each(|(set, effects)| footprint.add(joiner, &solution.sets[set].objects, effects));
             for &(callee, ty) in &body.callees {
                 let new = Caller::new(first_group + groups.len());
                 let group = *groups.entry((solution.set_of(callee).index(), ty)).or_insert(new);
@@ -137,29 +180,22 @@ impl Footprints {
             let mut footprint = Footprint::default();
             members.iter().for_each(|&member| component[member] = of_component.len());
             for &member in members {
-                footprint.add_all(&own[member]);
+                footprint.add_all(joiner, &own[member]);
                 let below = callees[member].iter().filter_map(|&callee| of_component.get(component[callee]));
-                below.for_each(|callee| footprint.add_all(callee));
+                below.for_each(|callee| footprint.add_all(joiner, callee));
             }
             of_component.push(footprint);
         }
         let mut footprints =
             Self { of_component, component, outside: Footprint::default(), shared: FixedBitSet::new() };
-        footprints.find_outside(objects, solution);
+        footprints.find_outside(joiner, objects, solution);
         footprints
     }
 
     /// The outside can call only what has escaped, and hand it only what has. So of the objects that those functions
     /// touch, it reaches only such instances as a global leads to.
-    fn find_outside(&mut self, objects: &Objects, solution: &Solution) {
-        self.shared = FixedBitSet::with_capacity(objects.data.len());
-        let is_root = |&object: &Object| {
-            matches!(objects.data[object].site, Site::Global(_)) || solution.has_escaped(objects, object)
-        };
-        let roots = || objects.data.keys().filter(is_root);
-        roots().for_each(|object| self.shared.insert(object.index()));
-        reach(objects, solution, roots().flat_map(|object| objects.all_cells(object)), &mut self.shared, usize::MAX);
-
+    fn find_outside(&mut self, joiner: &mut Joiner, objects: &Objects, solution: &Solution) {
+        self.shared = find_shared(objects, solution);
         let mut all = Footprint::default();
         let mut is_added = FixedBitSet::with_capacity(self.of_component.len());
         let mut slots = ObjectSet { listed: [Object::OUTSIDE].into_iter().collect(), has_escaped: true };
@@ -168,14 +204,14 @@ impl Footprints {
                 Site::Global(function)
                     if solution.has_escaped(objects, object) && !is_added.put(self.component[Caller::of(function)]) =>
                 {
-                    all.add_all(&self.of_component[self.component[Caller::of(function)]]);
+                    all.add_all(joiner, &self.of_component[self.component[Caller::of(function)]]);
                 }
                 // No footprint lists what a function does to its own slots, and it may be running on another thread.
                 Site::Stack(..) => slots.listed.insert(object),
                 _ => {}
             }
         }
-        all.add(&slots, ModRef::BOTH);
+        all.add(joiner, &slots, ModRef::BOTH);
         for set in [&mut all.reads, &mut all.writes] {
             set.listed = set.listed.iter().filter(|object| self.shared.contains(object.index())).collect();
         }

@@ -19,6 +19,7 @@ pub(crate) fn solve(constraints: &Constraints) -> Solution {
             Constraint::Call { callee, ref signature } => {
                 signature.params.iter().flatten().chain([&callee]).for_each(|&node| is_taken[node] = true);
             }
+            Constraint::DirectCall { ref signature, .. } => signature.nodes().for_each(|node| is_taken[node] = true),
             _ => {}
         }
     }

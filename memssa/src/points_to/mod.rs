@@ -1,17 +1,26 @@
 //! Points-to analysis: which objects each pointer of a module may point to.
 //!
 //! One builder turns the module into [`constraints`], a solver turns those into a [`solution`], and [`footprints`]
-//! close each function's accesses over the calls that the solution resolves. The constraints keep neither the order of
-//! instructions nor the function and the call that each came from, so every solver is flow- and context-insensitive.
+//! close each function's accesses over the calls that the solution resolves. Those solvers ignore
+//! order and callers. The analyses that do not, [`context`], [`flow`] and [`demand`], start from Andersen's solution.
 //!
 //! The module may be part of a larger program. Whatever other code can name, or is handed, has escaped.
 
 mod andersen;
 pub(crate) mod body;
 mod builder;
+mod callees;
+mod carriers;
 pub(crate) mod constraints;
+mod context;
+mod datalog;
+mod demand;
+mod export;
+mod flow;
 pub(crate) mod footprints;
 mod globals;
+mod outline;
+mod refine;
 pub(crate) mod solution;
 #[cfg(test)]
 mod tests;
@@ -22,14 +31,20 @@ use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Module};
 
 use self::body::Body;
+use self::builder::Order;
 pub use self::constraints::Site;
 use self::constraints::{Constraints, Node, Object, Objects};
+pub use self::context::ContextSensitivity;
+use self::context::project::Copies;
+use self::demand::Demand;
+pub use self::export::points_to_relations;
 use self::footprints::Footprints;
-use self::solution::{OutOfBudget, Solution};
+use self::refine::{Refined, Request};
+use self::solution::{OutOfBudget, SetData, Solution};
 use self::unification::Assignment;
 use crate::ModuleFacts;
 
-/// A way to solve the constraints, from the most precise to the cheapest.
+/// A way to solve the constraints.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub enum Solver {
@@ -41,6 +56,12 @@ pub enum Solver {
     Steensgaard,
     /// `globals-aa`: only the globals whose address is never taken.
     Globals,
+    /// `sfs-aa`: Andersen's sets, refined by the order of the stores.
+    FlowSensitive,
+    /// `demand-aa`: Andersen's sets, each refined by matching calls and fields when a query asks for it.
+    Demand,
+    /// `datalog-aa`: Andersen's sets, from rules.
+    Datalog,
 }
 
 impl Solver {
@@ -51,6 +72,19 @@ impl Solver {
             Self::Das => "das-aa",
             Self::Steensgaard => "steensgaard-aa",
             Self::Globals => "globals-aa",
+            Self::FlowSensitive => "sfs-aa",
+            Self::Demand => "demand-aa",
+            Self::Datalog => "datalog-aa",
+        }
+    }
+
+    /// Solvers of one rank answer the same questions, so the facts keep the sets of only one. The finest come first.
+    pub(crate) fn rank(self) -> u8 {
+        match self {
+            Self::FlowSensitive => 0,
+            Self::Demand => 1,
+            Self::Andersen | Self::Datalog | Self::Das | Self::Steensgaard => 3,
+            Self::Globals => 4,
         }
     }
 
@@ -58,7 +92,10 @@ impl Solver {
     fn solve(mut self, constraints: &Constraints, budget: u64) -> (Solution, Self) {
         loop {
             let (result, cheaper) = match self {
-                Self::Andersen => (andersen::solve(constraints, &constraints.list, budget), Self::Das),
+                Self::Datalog => (datalog::solve(constraints, budget), Self::Andersen),
+                Self::Andersen | Self::FlowSensitive | Self::Demand => {
+                    (andersen::solve(constraints, &constraints.list, budget), Self::Das)
+                }
                 Self::Das => (unification::solve(constraints, Assignment::Flows, budget), Self::Steensgaard),
                 Self::Steensgaard => (unification::solve(constraints, Assignment::Merges, u64::MAX), self),
                 Self::Globals => (Ok(globals::solve(constraints)), self),
@@ -81,24 +118,68 @@ pub struct PointsTo {
     pub(crate) bodies: SecondaryMap<Global, Body>,
     pub(crate) footprints: Footprints,
     pub(crate) freed_elsewhere: FixedBitSet,
+    /// The solver that was asked for.
+    pub(crate) asked: Solver,
+    pub(crate) copies: Option<Copies>,
+    demand: Option<Demand>,
+    fallen_back: usize,
 }
 
 impl PointsTo {
-    pub(crate) fn new(module: &Module, facts: &ModuleFacts, solver: Solver) -> Self {
+    pub(crate) fn new(module: &Module, facts: &ModuleFacts, asked: Solver) -> Self {
         /// Counted as part of any module, so that a small one may take many steps for its size.
         const MIN_SIZE: u64 = 1 << 12;
-        let (builder, mut bodies) = builder::build(module, facts);
+        /// A query of `demand-aa` may take as many steps as a solver has for this many constraints.
+        const QUERY_SIZE: u64 = 40;
+        let order = if asked == Solver::FlowSensitive { Order::Kept } else { Order::Dropped };
+        let (builder, mut bodies) = builder::build(module, facts, order);
         // What a callee does to its own name for the memory, its caller must see done to the caller's.
         for &(callee, result) in &builder.wrapped {
             bodies[callee].accesses.push((result, ModRef::BOTH));
         }
         let constraints = builder.constraints;
         let size = MIN_SIZE + (constraints.list.len() + constraints.node_count) as u64;
-        let (solution, solver) = solver.solve(&constraints, size * u64::from(facts.options.points_to_budget));
-        let Constraints { objects, cell_bytes, .. } = constraints;
-        let footprints = Footprints::new(&objects, &solution, &bodies);
+        let budget = u64::from(facts.options.points_to_budget);
+        let (mut solution, solver) = asked.solve(&constraints, size * budget);
+        let mut fallen_back = if solver == asked { 0 } else { constraints.groups.len() };
+
+        let (sensitivity, follows_flow) = (facts.options.points_to_context, solver == Solver::FlowSensitive);
+        let mut copies = None;
+        if follows_flow || solver == Solver::Andersen && sensitivity != ContextSensitivity::None {
+            let (ctx, budget) = (&module.ctx, (budget, size * budget));
+            let request =
+                Request { ctx, constraints: &constraints, bodies: &bodies, sensitivity, follows_flow, budget };
+            match refine::refine(&request, &solution) {
+                Some(Refined { solution: finer, copies: made, fallen_back: count }) => {
+                    (solution, copies, fallen_back) = (finer, Some(made), count.max(fallen_back));
+                }
+                None => fallen_back = constraints.groups.len(),
+            }
+            bodies.values_mut().for_each(|body| body.outline = None);
+        }
+        let footprints = Footprints::new(&constraints.objects, &solution, &bodies);
+        let cell_bytes = constraints.cell_bytes;
+        let (objects, demand) = match solver {
+            Solver::Demand => {
+                (constraints.objects.clone(), Some(Demand::new(constraints, &solution, QUERY_SIZE * budget)))
+            }
+            _ => (constraints.objects, None),
+        };
         let (globals, freed_elsewhere) = (builder.globals, FixedBitSet::new());
-        let mut sets = Self { solver, objects, cell_bytes, solution, globals, bodies, footprints, freed_elsewhere };
+        let mut sets = Self {
+            solver,
+            objects,
+            cell_bytes,
+            solution,
+            globals,
+            bodies,
+            footprints,
+            freed_elsewhere,
+            asked,
+            copies,
+            demand,
+            fallen_back,
+        };
         sets.freed_elsewhere = sets.find_freed_elsewhere();
         sets
     }
@@ -106,13 +187,31 @@ impl PointsTo {
     /// The objects that a function other than the one that made them may free.
     fn find_freed_elsewhere(&self) -> FixedBitSet {
         let mut freed = FixedBitSet::with_capacity(self.objects.data.len());
+        // Each set is read once, with the one function that frees through it if there is only one.
+        let mut freers = SecondaryMap::<solution::Set, Option<Option<Global>>>::new();
         for (function, body) in self.bodies.iter() {
-            let objects = body.frees.iter().flat_map(|&(_, node)| self.solution.of(node).objects.listed.iter());
-            let is_foreign =
-                |&object: &Object| !matches!(self.objects.data[object].site, Site::Heap(owner, _) if owner == function);
-            freed.extend(objects.filter(is_foreign).map(Object::index));
+            for &(_, node) in &body.frees {
+                let freer = &mut freers[self.solution.set_of(node)];
+                *freer = Some(freer.is_none_or(|known| known == Some(function)).then_some(function));
+            }
+        }
+        for (set, freer) in freers.iter().filter_map(|(set, &freer)| Some((set, freer?))) {
+            let is_foreign = |&object: &Object| !matches!(self.objects.data[object].site, Site::Heap(owner, _) if Some(owner) == freer);
+            freed.extend(self.solution.sets[set].objects.listed.iter().filter(is_foreign).map(Object::index));
         }
         freed
+    }
+
+    /// The finest set of `node`.
+    #[inline]
+    pub(crate) fn of(&self, node: Node) -> &SetData {
+        self.demand.as_ref().map_or_else(|| self.solution.of(node), |demand| demand.of(&self.solution, node))
+    }
+
+    /// How many functions have coarser sets than were asked for, because a budget ran out. For `demand-aa` these are
+    /// the functions with such a pointer among those that have been asked about.
+    pub fn functions_fallen_back(&self) -> usize {
+        self.fallen_back + self.demand.as_ref().map_or(0, Demand::functions_fallen_back)
     }
 
     /// The solver that found the sets. It is cheaper than the one asked for if that ran out of its budget.

@@ -39,7 +39,7 @@ impl ObjectSet {
 }
 
 /// An interned [`SetData`]. The default is the empty set.
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub(crate) struct Set(u32);
 entity_impl!(Set);
 
@@ -52,23 +52,43 @@ pub(crate) struct SetData {
 pub(crate) struct Solution {
     pub(crate) sets: PrimaryMap<Set, SetData>,
     interned: FxHashMap<TargetSet, Set>,
+    /// The same for large sets by their identity, which saves reading them. Each entry keeps its set alive.
+    interned_copies: FxHashMap<usize, (TargetSet, Set)>,
     of_node: SecondaryMap<Node, Set>,
     /// All the targets of the objects that have escaped, the outside itself aside.
-    escaped: TargetSet,
+    pub(crate) escaped: TargetSet,
 }
 
 impl Solution {
     pub(crate) fn new(objects: &Objects, escaped: TargetSet) -> Self {
-        let mut solution =
-            Self { sets: PrimaryMap::new(), interned: FxHashMap::default(), of_node: SecondaryMap::new(), escaped };
+        let (sets, interned, interned_copies, of_node) = Default::default();
+        let mut solution = Self { sets, interned, interned_copies, of_node, escaped };
         solution.intern(objects, &TargetSet::default());
         solution
     }
 
     pub(crate) fn intern(&mut self, objects: &Objects, found: &TargetSet) -> Set {
+        let Some(identity) = found.identity() else { return self.intern_by_contents(objects, found) };
+        if let Some(&(_, set)) = self.interned_copies.get(&identity) {
+            return set;
+        }
+        let set = self.intern_by_contents(objects, found);
+        self.interned_copies.insert(identity, (found.clone(), set));
+        set
+    }
+
+    fn intern_by_contents(&mut self, objects: &Objects, found: &TargetSet) -> Set {
         if let Some(&set) = self.interned.get(found) {
             return set;
         }
+        let data = self.describe(objects, found);
+        let set = *self.interned.entry(data.targets.clone()).or_insert_with(|| self.sets.push(data));
+        self.interned.insert(found.clone(), set);
+        set
+    }
+
+    /// Drops the targets of `found` that others imply, and lists its objects.
+    pub(crate) fn describe(&self, objects: &Objects, found: &TargetSet) -> SetData {
         let has_outside = found.contains(Target::OUTSIDE);
         let is_implied = |target| {
             let anywhere = objects.anywhere(objects.owner(target));
@@ -77,9 +97,7 @@ impl Solution {
         let targets: TargetSet = found.iter().filter(|&target| !is_implied(target)).collect();
         let listed = targets.iter().map(|target| objects.owner(target)).collect();
         let objects = ObjectSet { listed, has_escaped: has_outside || targets.intersects(&self.escaped) };
-        let set = *self.interned.entry(targets.clone()).or_insert_with(|| self.sets.push(SetData { targets, objects }));
-        self.interned.insert(found.clone(), set);
-        set
+        SetData { targets, objects }
     }
 
     pub(crate) fn assign(&mut self, node: Node, set: Set) {
@@ -103,6 +121,7 @@ impl Solution {
     /// Widens each target to anywhere in its object, for a solver that does not follow offsets. Ends interning.
     pub(crate) fn forget_fields(&mut self, objects: &Objects) {
         self.interned.clear();
+        self.interned_copies.clear();
         for set in self.sets.values_mut() {
             set.targets = set.objects.listed.iter().map(|object| objects.anywhere(object)).collect();
         }

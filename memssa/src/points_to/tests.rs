@@ -80,6 +80,7 @@ fn evaluate(constraints: &Constraints) -> Vec<BTreeSet<Target>> {
                         .flat_map(|target| objects.cells(target, extent))
                         .for_each(|cell| copy(Some(cell), Some(from)));
                 }
+                Constraint::DirectCall { .. } | Constraint::Watch { .. } => unreachable!("none is generated"),
                 Constraint::Call { callee, signature: ref call } => {
                     for object in of(callee).map(|target| objects.owner(target)) {
                         let function =

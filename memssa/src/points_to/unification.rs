@@ -75,6 +75,11 @@ pub(crate) fn solve(constraints: &Constraints, assignment: Assignment, budget: u
                 unifier.assign(content, class_of(from));
             }
             Constraint::Call { callee, ref signature } => unifier.call(class_of(callee), signature),
+            Constraint::DirectCall { function, ref signature } => {
+                let bindings = signature.bindings(objects.signature(function));
+                bindings.for_each(|(to, from)| unifier.assign(class_of(to), class_of(from)));
+            }
+            Constraint::Watch { .. } => {}
         }
     }
 

@@ -104,6 +104,11 @@ pub fn run(
             facts = ModuleFacts::new(module, options.analysis.clone());
         }
     }
+    crate::analysis::require::count_late_fallbacks(&mut ModuleUnit {
+        module,
+        facts: &mut facts,
+        outcome: &mut outcome,
+    });
     outcome.facts = options.remarks.then_some(facts);
     Ok(outcome)
 }

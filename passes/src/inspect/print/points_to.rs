@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use memopt_ir::text::FunctionPrinter;
 use memopt_ir::{Global, Module, Op, Type, Value};
 use memopt_memssa::{EscapeAnalysis, EscapeLevel, Pointee, Site, View};
+use rustc_hash::FxHashMap;
 
 use crate::pass::Action;
 use crate::{ModuleUnit, PassInfo};
@@ -18,6 +19,9 @@ pub(crate) static ESCAPE_PASS: PassInfo = PassInfo::new(
     "Prints how far each stack slot and allocation is known",
     Action::Module(print_escapes),
 );
+
+/// A larger set fills several lines, so it is spelled out once and named.
+const MAX_REPEATED_POINTEES: usize = 16;
 
 /// Names objects as `@global`, or as `@function:%value` after the value that makes them.
 struct Namer<'a> {
@@ -73,14 +77,25 @@ fn print_sets(unit: &mut ModuleUnit) {
             sets.escaped().filter(is_defined).map(|site| namer.site(site)).collect::<Vec<_>>().join(", ")
         );
     }
+    let mut large_sets = FxHashMap::default();
     super::for_each_function(unit.module, unit.facts, |name, view, printer| {
         _ = writeln!(text, "Function: {name}");
         let values = view.func.args().map(Value::from).chain(reachable_insts(view).map(Value::from));
         for pointer in values.filter(|&value| view.func.type_of(view.ctx, value) == Type::PTR) {
-            if let Some(pointees) = sets.pointees(view, pointer) {
-                let names: Vec<String> = pointees.iter().map(|pointee| namer.pointee(pointee)).collect();
-                _ = writeln!(text, "  {} -> {{{}}}", printer.operand(pointer), names.join(", "));
+            let Some((key, size)) = sets.set_key(view, pointer) else { continue };
+            let pointer_name = printer.operand(pointer);
+            if let Some(number) = large_sets.get(&key) {
+                _ = writeln!(text, "  {pointer_name} -> set{number}");
+                continue;
             }
+            let pointees = sets.pointees(view, pointer).unwrap_or_default();
+            let names: Vec<String> = pointees.iter().map(|pointee| namer.pointee(pointee)).collect();
+            let mut label = String::new();
+            if size > MAX_REPEATED_POINTEES {
+                label = format!("set{} = ", large_sets.len());
+                large_sets.insert(key, large_sets.len());
+            }
+            _ = writeln!(text, "  {pointer_name} -> {label}{{{}}}", names.join(", "));
         }
     });
     drop(namer);

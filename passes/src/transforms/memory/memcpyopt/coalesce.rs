@@ -218,7 +218,7 @@ fn find_uses(view: &View, object: Value) -> Result<Uses, Missed> {
                 Op::Gep(_) | Op::Phi | Op::Select | Op::Freeze | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)
             ) {
                 pending.push(user.into());
-                if view.effects().facts.points_to().is_some_and(|sets| sets.may_hide_slots(view, user.into())) {
+                if view.effects().facts.snapshots().any(|sets| sets.may_hide_slots(view, user.into())) {
                     uses.pinned_by = Some(user);
                 }
             }
