@@ -36,6 +36,7 @@ impl AliasAnalysis {
         Self::PointsTo(Solver::FlowSensitive),
         Self::PointsTo(Solver::Demand),
         Self::PointsTo(Solver::Datalog),
+        Self::PointsTo(Solver::Shape),
     ];
 
     /// Its name in `-aa-pipeline`.

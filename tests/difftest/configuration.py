@@ -31,11 +31,12 @@ PASSES = {
     "require<points-to>": 3,
     # Random orders seldom consult the sets after two objects have been merged.
     "require<points-to>,function(memcpyopt,gvn)": 2,
+    "require<points-to>,const-globals,thread-local-locks,function(devirtualize,thread-local-atomics)": 2,
     "default<O2>": 4,
 }
 MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")
 ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
-SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa", "sfs-aa", "demand-aa", "datalog-aa")
+SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa", "sfs-aa", "demand-aa", "datalog-aa", "shape-aa")
 CONTEXTS = ("call:1", "call:2", "object:1", "object:2", "type:1", "clone", "summary")
 CHECK_LIMITS = (0, 1, 2, 5, 1000)
 

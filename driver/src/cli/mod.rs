@@ -163,7 +163,7 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         graphs::write_all(flags, &module.ctx, &outcome.graphs, &mut roles)?;
         stopwatch.lap("passes");
         if let Some(folder) = &flags.points_to_facts {
-            write_relations(folder, &module, &optimizer)?;
+            write_relations(folder, &module, &optimizer, &mut roles)?;
         }
         if let Some(input) = &input {
             meter.enter("explaining");
@@ -193,11 +193,18 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
 }
 
 /// Writes one file for each relation of `-points-to-facts`.
-fn write_relations(folder: &Path, module: &memopt_ir::Module, optimizer: &Optimizer) -> Result<(), Failure> {
+fn write_relations(
+    folder: &Path,
+    module: &memopt_ir::Module,
+    optimizer: &Optimizer,
+    roles: &mut Roles,
+) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|cause| error(format!("cannot make '{}': {cause}", folder.display())))?;
     let facts = memopt_memssa::ModuleFacts::new(module, optimizer.options.analysis.clone());
     for (name, rows) in memopt_memssa::points_to_relations(module, &facts) {
-        write(&folder.join(format!("{name}.facts")), |out| out.write_all(rows.as_bytes()))?;
+        let path = folder.join(format!("{name}.facts"));
+        roles.claim("points-to-facts", &path)?;
+        write(&path, |out| out.write_all(rows.as_bytes()))?;
     }
     Ok(())
 }

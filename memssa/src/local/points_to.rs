@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::points_to::constraints::{Node, Object, Objects};
 use crate::points_to::footprints::{entered, reach};
 use crate::points_to::solution::SetData;
-use crate::points_to::{PointsTo, Site};
+use crate::points_to::{PointsTo, Shape, Site};
 use crate::{Address, BaseKind, EscapeLevel, Location, View};
 
 /// Comparing fields is quadratic in the sizes of the sets, and each possible callee costs a lookup.
@@ -86,6 +86,26 @@ impl PointsTo {
         ))
     }
 
+    /// What `shape-aa` has found of the structure that `pointer` leads to, if these sets are its.
+    pub fn shape(&self, view: &View, pointer: Value) -> Option<Shape> {
+        Some(self.shapes.as_ref()?.shape(view.func.global(), view.address(pointer).base))
+    }
+
+    /// The one function that `pointer` is the address of, unless it is null or undefined.
+    pub fn sole_function(&self, view: &View, pointer: Value) -> Option<Global> {
+        let address = Some(view.address(pointer)).filter(|address| address.constant_offset() == Some(0))?;
+        let mut targets = self.set(view, &address)?.targets.iter();
+        let (Some(target), None) = (targets.next(), targets.next()) else { return None };
+        let object = self.objects.owner(target);
+        let Site::Global(global) = self.objects.data[object].site else { return None };
+        view.ctx.global(global).function().map(|_| global)
+    }
+
+    /// Whether no other thread, and no code outside the module, can reach what `pointer` points to.
+    pub fn stays_in_one_thread(&self, view: &View, pointer: Value) -> bool {
+        self.set(view, &view.address(pointer)).is_some_and(|set| self.are_private(&set.objects))
+    }
+
     /// The objects that code outside the module can reach.
     pub fn escaped(&self) -> impl Iterator<Item = Site> + '_ {
         let objects = self.objects.data.iter().skip(1);
@@ -97,7 +117,11 @@ impl PointsTo {
     pub(crate) fn are_apart(&self, view: &View, a: &Location, b: &Location) -> bool {
         let Some(first) = self.set(view, &a.address) else { return false };
         let Some(second) = self.set(view, &b.address) else { return false };
-        self.are_sets_apart(&self.objects, (first, a), (second, b)) || self.are_copies_apart(view, a, b)
+        self.are_sets_apart(&self.objects, (first, a), (second, b))
+            || self.are_copies_apart(view, a, b)
+            || self.shapes.as_ref().is_some_and(|shapes| {
+                shapes.are_apart(view.func.global(), [a.address.base, b.address.base], a.is_current() && b.is_current())
+            })
     }
 
     /// Whether the locations are apart once objects, and the runs of their function, are told apart by context.

@@ -74,8 +74,8 @@ struct Solver<'a> {
 }
 
 const TARGETS_PER_STEP: u64 = 4;
-/// The budget bounds memory too. A step may store one word of a set, and an edge takes the room of three.
-const STEPS_PER_EDGE: u64 = 3;
+/// The budget bounds memory too. A step may store one word of a set, and an edge takes the room of six.
+const STEPS_PER_EDGE: u64 = 6;
 
 /// Solves `constraints`, over the objects and nodes of `layout` and any further nodes, in at most `budget` steps.
 pub(crate) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {

@@ -13,6 +13,7 @@ use memopt_ir::{
 use super::builder::{Builder, Order};
 use super::carriers::{holds_pointers, scalars};
 use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Shift, Signature, Site};
+use super::locks::MutexCall;
 use super::outline::Outline;
 use crate::address::Addresses;
 use crate::{Address, BaseKind, Effects, InitialBytes, Term};
@@ -31,6 +32,8 @@ pub(crate) struct Body {
     pub(crate) outside: ModRef,
     /// The calls that may free a pointer without a body that says so.
     pub(crate) frees: Vec<(Inst, Node)>,
+    /// The calls on a mutex, in the order of their indices.
+    pub(crate) mutexes: Vec<(Inst, Node)>,
     /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
     pub(crate) is_open: bool,
     pub(crate) outline: Option<Box<Outline>>,
@@ -95,6 +98,7 @@ pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
     }
     body.accesses.sort_unstable_by_key(|access| access.0);
     body.accesses.dedup();
+    body.mutexes.sort_unstable();
     body
 }
 
@@ -414,6 +418,11 @@ impl BodyBuilder<'_, '_> {
         let has_body = call.target.is_some_and(|callee| !ctx.global(callee).is_declaration());
         let may_call_back = has_body || memory.on(MemoryKind::Other) != ModRef::NONE;
         let freed = self.effects.freed_pointer(call.inst);
+        if MutexCall::of(ctx, call).is_some() && !self.module.is_wrapper[self.owner()] {
+            let mutex = self.access(call.args[0], ModRef::BOTH).0;
+            self.body.mutexes.push((call.inst, mutex));
+            return self.comes_from_outside(call.inst);
+        }
         for (position, &arg) in call.args.iter().enumerate() {
             let effects = self.effects.arg_effects(call, position, memory.on(MemoryKind::Argument));
             if !self.is_tracked(arg) {

@@ -2,7 +2,7 @@
 //!
 //! One builder turns the module into [`constraints`], a solver turns those into a [`solution`], and [`footprints`]
 //! close each function's accesses over the calls that the solution resolves. Those solvers ignore
-//! order and callers. The analyses that do not, [`context`], [`flow`] and [`demand`], start from Andersen's solution.
+//! order and callers. The analyses that do not, [`context`], [`flow`], [`demand`] and [`shape`], start from Andersen's solution.
 //!
 //! The module may be part of a larger program. Whatever other code can name, or is handed, has escaped.
 
@@ -19,8 +19,10 @@ mod export;
 mod flow;
 pub(crate) mod footprints;
 mod globals;
+mod locks;
 mod outline;
 mod refine;
+mod shape;
 pub(crate) mod solution;
 #[cfg(test)]
 mod tests;
@@ -40,6 +42,8 @@ use self::demand::Demand;
 pub use self::export::points_to_relations;
 use self::footprints::Footprints;
 use self::refine::{Refined, Request};
+pub use self::shape::Shape;
+use self::shape::Shapes;
 use self::solution::{OutOfBudget, SetData, Solution};
 use self::unification::Assignment;
 use crate::ModuleFacts;
@@ -62,6 +66,8 @@ pub enum Solver {
     Demand,
     /// `datalog-aa`: Andersen's sets, from rules.
     Datalog,
+    /// `shape-aa`: Andersen's sets, and which pointers into linked structures differ.
+    Shape,
 }
 
 impl Solver {
@@ -75,6 +81,7 @@ impl Solver {
             Self::FlowSensitive => "sfs-aa",
             Self::Demand => "demand-aa",
             Self::Datalog => "datalog-aa",
+            Self::Shape => "shape-aa",
         }
     }
 
@@ -83,6 +90,7 @@ impl Solver {
         match self {
             Self::FlowSensitive => 0,
             Self::Demand => 1,
+            Self::Shape => 2,
             Self::Andersen | Self::Datalog | Self::Das | Self::Steensgaard => 3,
             Self::Globals => 4,
         }
@@ -93,7 +101,7 @@ impl Solver {
         loop {
             let (result, cheaper) = match self {
                 Self::Datalog => (datalog::solve(constraints, budget), Self::Andersen),
-                Self::Andersen | Self::FlowSensitive | Self::Demand => {
+                Self::Andersen | Self::FlowSensitive | Self::Demand | Self::Shape => {
                     (andersen::solve(constraints, &constraints.list, budget), Self::Das)
                 }
                 Self::Das => (unification::solve(constraints, Assignment::Flows, budget), Self::Steensgaard),
@@ -122,6 +130,7 @@ pub struct PointsTo {
     pub(crate) asked: Solver,
     pub(crate) copies: Option<Copies>,
     demand: Option<Demand>,
+    pub(crate) shapes: Option<Shapes>,
     fallen_back: usize,
 }
 
@@ -157,6 +166,9 @@ impl PointsTo {
             }
             bodies.values_mut().for_each(|body| body.outline = None);
         }
+        let shapes = (solver == Solver::Shape)
+            .then(|| Shapes::new((module, facts), (&constraints, &solution), &bodies, (budget, size * budget)));
+        fallen_back += shapes.as_ref().map_or(0, Shapes::functions_fallen_back);
         let footprints = Footprints::new(&constraints.objects, &solution, &bodies);
         let cell_bytes = constraints.cell_bytes;
         let (objects, demand) = match solver {
@@ -178,6 +190,7 @@ impl PointsTo {
             asked,
             copies,
             demand,
+            shapes,
             fallen_back,
         };
         sets.freed_elsewhere = sets.find_freed_elsewhere();
@@ -200,6 +213,23 @@ impl PointsTo {
             freed.extend(self.solution.sets[set].objects.listed.iter().filter(is_foreign).map(Object::index));
         }
         freed
+    }
+
+    /// The global variables that only this module can reach, and that nothing in it writes.
+    #[doc(hidden)]
+    pub fn unwritten_globals(&self) -> Vec<Global> {
+        let writes = self.bodies.values().flat_map(|body| &body.accesses).filter(|access| access.1.may_write());
+        let mut is_read = FixedBitSet::with_capacity(self.solution.sets.len());
+        let sets = writes.map(|access| self.solution.set_of(access.0)).filter(|set| !is_read.put(set.index()));
+        let mut written = FixedBitSet::with_capacity(self.objects.data.len());
+        written.extend(sets.flat_map(|set| self.solution.sets[set].objects.listed.iter()).map(Object::index));
+        let is_unwritten =
+            |object: Object| !written.contains(object.index()) && !self.solution.has_escaped(&self.objects, object);
+        self.globals
+            .iter()
+            .filter(|(_, known)| known.is_some_and(|(object, _)| is_unwritten(object)))
+            .map(|(global, _)| global)
+            .collect()
     }
 
     /// The finest set of `node`.

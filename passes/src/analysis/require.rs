@@ -58,7 +58,7 @@ pub(crate) fn any_points_to(unit: &mut ModuleUnit) {
     }
 }
 
-fn solve(unit: &mut ModuleUnit, solver: Solver) {
+pub(crate) fn solve(unit: &mut ModuleUnit, solver: Solver) {
     let context = unit.facts.options.points_to_context;
     let is_named = context != ContextSensitivity::None
         || named_solvers(&unit.facts.options.alias_chain).any(|named| named == solver);

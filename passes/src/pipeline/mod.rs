@@ -49,6 +49,7 @@ const LEVELS: [(&str, &str); 6] = [
     (
         "O2",
         "sroa,early-cse<memssa>,simplifycfg,function-attrs,require<points-to>,\
+         const-globals,thread-local-locks,devirtualize,thread-local-atomics,\
          heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
          const-tables,memcpyopt,dse<sink-stores>,adce,simplifycfg",
     ),

@@ -10,8 +10,10 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
     #[rustfmt::skip]
     static PASSES: &[&PassInfo] = &[
         &crate::transforms::cfg::adce::PASS,
+        &crate::transforms::ipo::const_globals::PASS,
         &crate::transforms::memory::const_tables::PASS,
         &crate::transforms::scalar::dce::PASS,
+        &crate::transforms::ipo::devirtualize::PASS,
         &crate::transforms::memory::dse::PASS,
         &crate::transforms::scalar::early_cse::PASS,
         &crate::transforms::ipo::function_attrs::PASS,
@@ -28,11 +30,14 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::inspect::print::memory_ssa::WALKER_PASS,
         &crate::inspect::print::points_to::PASS,
         &crate::inspect::print::points_to::ESCAPE_PASS,
+        &crate::inspect::print::points_to::SHAPE_PASS,
         &crate::analysis::require::GLOBALS,
         &crate::analysis::require::POINTS_TO,
         &crate::transforms::cfg::simplifycfg::PASS,
         &crate::transforms::memory::sroa::PASS,
         &crate::transforms::memory::sroa::mem2reg::PASS,
+        &crate::transforms::ipo::thread_local_atomics::PASS,
+        &crate::transforms::ipo::thread_local_locks::PASS,
         &VERIFY,
     ];
     PASSES

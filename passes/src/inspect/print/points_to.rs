@@ -1,4 +1,4 @@
-//! `print<points-to>` and `print<escape>`.
+//! `print<points-to>`, `print<escape>` and `print<shape>`.
 
 use std::cell::OnceCell;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 use cranelift_entity::SecondaryMap;
 use memopt_ir::text::FunctionPrinter;
 use memopt_ir::{Global, Module, Op, Type, Value};
-use memopt_memssa::{EscapeAnalysis, EscapeLevel, Pointee, Site, View};
+use memopt_memssa::{EscapeAnalysis, EscapeLevel, Pointee, Shape, Site, Solver, View};
 use rustc_hash::FxHashMap;
 
 use crate::pass::Action;
@@ -18,6 +18,12 @@ pub(crate) static ESCAPE_PASS: PassInfo = PassInfo::new(
     "print<escape>",
     "Prints how far each stack slot and allocation is known",
     Action::Module(print_escapes),
+);
+
+pub(crate) static SHAPE_PASS: PassInfo = PassInfo::new(
+    "print<shape>",
+    "Prints the shape of the structure that each pointer leads to",
+    Action::Module(print_shapes),
 );
 
 /// A larger set fills several lines, so it is spelled out once and named.
@@ -118,6 +124,30 @@ fn print_escapes(unit: &mut ModuleUnit) {
                 EscapeLevel::Global => "escapes globally",
             };
             _ = writeln!(text, "  {}: {level}", printer.operand(site));
+        }
+    });
+    unit.print(&text);
+}
+
+fn print_shapes(unit: &mut ModuleUnit) {
+    if !unit.facts.has_solved(Solver::Shape) {
+        crate::analysis::require::solve(unit, Solver::Shape);
+    }
+    let mut text = String::new();
+    super::for_each_function(unit.module, unit.facts, |name, view, printer| {
+        _ = writeln!(text, "Shapes for function: {name}");
+        let values = view.func.args().map(Value::from).chain(reachable_insts(view).map(Value::from));
+        let is_base =
+            |&value: &Value| view.func.type_of(view.ctx, value) == Type::PTR && view.address(value).base == value;
+        for pointer in values.filter(is_base) {
+            let shape = match unit.facts.snapshots().find_map(|sets| sets.shape(view, pointer)) {
+                Some(Shape::Null) => "null",
+                Some(Shape::Acyclic) => "acyclic and unshared",
+                Some(Shape::MaybeCyclic) => "unshared, may be cyclic",
+                Some(Shape::MaybeShared) => "may be shared or cyclic",
+                _ => "unknown",
+            };
+            _ = writeln!(text, "  {}: {shape}", printer.operand(pointer));
         }
     });
     unit.print(&text);
