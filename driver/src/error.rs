@@ -4,6 +4,7 @@ use std::fmt;
 
 use memopt_passes::{PipelineError, RunError};
 
+use crate::validation::Miscompile;
 use crate::{BuildError, ParseError};
 
 /// Why parsing, building or optimizing failed.
@@ -18,6 +19,8 @@ pub enum Error {
     Pipeline(PipelineError),
     /// A pass failed. The module is not to be used.
     Run(RunError),
+    /// [Validation](crate::Optimizer::run_validated) has found that a pass changes what a function does.
+    Miscompile(Box<Miscompile>),
 }
 
 macro_rules! variants {
@@ -37,6 +40,6 @@ macro_rules! variants {
         }
     };
 }
-variants!(Parse ParseError, Build BuildError, Pipeline PipelineError, Run RunError);
+variants!(Parse ParseError, Build BuildError, Pipeline PipelineError, Run RunError, Miscompile Box<Miscompile>);
 
 impl std::error::Error for Error {}

@@ -15,7 +15,9 @@ pub mod cli;
 mod error;
 mod optimizer;
 pub mod tac;
+pub mod validation;
 
+pub use memopt_check as check;
 pub use memopt_ir as ir;
 pub use memopt_ir::build::{BuildError, Builder};
 pub use memopt_ir::text::Error as ParseError;

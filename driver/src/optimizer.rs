@@ -7,6 +7,7 @@ use memopt_memssa::{Effects, HostAliasAnalysis, Memory, ModuleFacts, View};
 use memopt_passes::{HostPass, Observer, Outcome, Pipeline, PipelineError, RunOptions};
 
 use crate::Error;
+use crate::validation::{Coverage, Validation, Validator};
 
 /// Runs pipelines, with options and with the host's own passes and knowledge.
 ///
@@ -56,6 +57,29 @@ impl Optimizer {
     /// Runs `pipeline` on `module`, and returns the statistics and remarks.
     pub fn run(&self, module: &mut Module, pipeline: &Pipeline) -> Result<Outcome, Error> {
         self.run_observed(module, pipeline, None)
+    }
+
+    /// Like [`Optimizer::run`], but on one thread, and with each function checked after each pass, the host's included.
+    /// The first difference comes back as [`Error::Miscompile`].
+    pub fn run_validated(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        settings: Validation,
+    ) -> Result<(Outcome, Coverage), Error> {
+        self.run_validated_and_observed(module, pipeline, settings, None)
+    }
+
+    pub(crate) fn run_validated_and_observed(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        settings: Validation,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<(Outcome, Coverage), Error> {
+        let mut validator = Validator::new(settings, observer);
+        let outcome = self.run_observed(module, pipeline, Some(&mut validator))?;
+        Ok((outcome, validator.finish(module)?))
     }
 
     pub(crate) fn run_observed(

@@ -77,6 +77,18 @@ pub(super) struct Flags {
     /// Check MemorySSA against a fresh one after each pass
     #[arg(long, help_heading = FAULTS)]
     pub verify_memoryssa: bool,
+    /// Run each function before and after each pass on generated inputs, and stop at the first difference
+    #[arg(long, help_heading = FAULTS)]
+    pub validate: bool,
+    /// How many inputs -validate tries, relative to its default of 10
+    #[arg(long, value_name = "N", requires = "validate", value_parser = clap::value_parser!(u32).range(1..=100_000), help_heading = FAULTS)]
+    pub validate_effort: Option<u32>,
+    /// The seed of those inputs
+    #[arg(long, value_name = "N", requires = "validate", help_heading = FAULTS)]
+    pub validate_seed: Option<u64>,
+    /// After the passes, interpret main for at most so many instructions, and check the analyses against what it does
+    #[arg(long, value_name = "STEPS", num_args = 0..=1, require_equals = true, default_missing_value = "100000000", help_heading = FAULTS)]
+    pub check_analyses: Option<u64>,
     /// Number the runs of passes on functions, and skip those after the Nth; -1 skips none
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..), help_heading = FAULTS)]
     pub opt_bisect_limit: Option<i64>,

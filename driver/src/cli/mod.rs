@@ -1,5 +1,6 @@
 //! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
 
+mod checks;
 mod collisions;
 mod exit;
 mod explain;
@@ -98,18 +99,20 @@ pub fn main_with(optimizer: &Optimizer, args: impl IntoIterator<Item = OsString>
     }
 }
 
+/// `word` as a shell would have to be given it.
+fn quote(word: &std::ffi::OsStr) -> String {
+    let word = word.to_string_lossy();
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=,./+:".contains(c));
+    if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
 fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
-    let quote = |arg: &OsString| {
-        let arg = arg.to_string_lossy();
-        let is_plain = !arg.is_empty() && arg.chars().all(|c| c.is_alphanumeric() || "-_=,./+:".contains(c));
-        if is_plain { arg.into_owned() } else { format!("'{}'", arg.replace('\'', r"'\''")) }
-    };
     format!(
         "opt: {message}{place}\n\
          This is a bug in memopt {}, and no output file was changed. To reproduce it on one thread, with each run of a \
          pass listed:\n  {} -j1 -verify-each -verify-memoryssa -opt-bisect-limit=-1\n",
         env!("CARGO_PKG_VERSION"),
-        args.iter().map(quote).collect::<Vec<_>>().join(" "),
+        args.iter().map(|arg| quote(arg)).collect::<Vec<_>>().join(" "),
     )
 }
 
@@ -153,12 +156,8 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         let selected = explain::select(flags, &module)?;
         let mut tracer = Tracer::new(flags, &module);
         meter.enter("optimizing");
-        let outcome =
-            optimizer.run_observed(&mut module, &pipeline, tracer.as_mut().map(|tracer| tracer as &mut dyn Observer));
-        let outcome = outcome.map_err(|fault| match fault {
-            crate::Error::Run(fault) if !fault.is_hosts => Failure::Internal(fault.to_string()),
-            _ => error(fault),
-        })?;
+        let observer = tracer.as_mut().map(|tracer| tracer as &mut dyn Observer);
+        let outcome = checks::run_passes(flags, &optimizer, &mut module, &pipeline, observer)?;
         say(&outcome.printed);
         graphs::write_all(flags, &module.ctx, &outcome.graphs, &mut roles)?;
         stopwatch.lap("passes");

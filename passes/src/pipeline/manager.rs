@@ -25,6 +25,10 @@ pub trait Observer {
     fn before_pass(&mut self, module: &Module, func: &Function, pass: &'static str) -> bool;
     /// Called after `pass` has run on `func`.
     fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str);
+    /// Like [`Observer::after_pass`], which it calls by default, with what the pass knew of the module.
+    fn after_pass_with(&mut self, module: &Module, func: &Function, pass: &'static str, _facts: &ModuleFacts) {
+        self.after_pass(module, func, pass);
+    }
     /// Called before `pass` runs on the whole module. Returning false skips the run.
     fn before_module_pass(&mut self, _module: &Module, _pass: &'static str) -> bool {
         true
@@ -215,7 +219,7 @@ fn run_observed(
             if observer.before_pass(module, &module.functions[place], step.name()) {
                 let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch };
                 job.run(shared, &mut module.functions[place], &mut analyses, step)?;
-                observer.after_pass(module, &module.functions[place], step.name());
+                observer.after_pass_with(module, &module.functions[place], step.name(), facts);
             }
         }
         options.progress.iter().for_each(|progress| progress.advance());

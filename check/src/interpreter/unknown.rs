@@ -1,0 +1,174 @@
+//! Calls of functions that have no body here.
+//!
+//! An optimizer may remove, merge and move a call that has no effect, so such a call is no event. What it returns and
+//! writes is a function of its arguments, which the world picks and both runs share. Any other call goes to the world.
+
+use memopt_ir::{AttrKind, MemoryEffects, MemoryKind, ModRef, TailKind};
+
+use super::calls::CallSite;
+use super::unwinding::Exception;
+use super::{Event, Machine, UnknownCall};
+use crate::memory::Request;
+use crate::memory::bytes::{Byte, Kind};
+use crate::values::{Result, Scalar, Val, key, undefined};
+
+impl<'m> Machine<'m> {
+    pub(super) fn call_unknown(
+        &mut self,
+        callee: std::result::Result<Vec<u8>, Scalar>,
+        site: CallSite<'m>,
+        is_ordered: bool,
+        is_stand_in: bool,
+    ) -> Result<Option<Event>> {
+        let CallSite { call, attrs, args, result } = site;
+        let effects = attrs.effects();
+        let always_returns = attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind);
+        let removable = if always_returns {
+            MemoryEffects::READ.with(MemoryKind::Argument, ModRef::BOTH)
+        } else {
+            MemoryEffects::READ
+        };
+        let is_pure =
+            removable.contains(effects) && !is_ordered && call.sig.bundles.is_empty() && !attrs.has(AttrKind::NoReturn);
+        if effects.on(MemoryKind::Inaccessible).may_write() && !is_stand_in && !self.memory.allows_hidden_effects() {
+            return undefined("a call has effects that a `memory(...)` attribute rules out");
+        }
+        let tags = self.place().0.attachments(call.inst);
+        self.enter(None, attrs, args, None, matches!(call.sig.tail, Some(TailKind::Tail | TailKind::MustTail)))?;
+        let unknown = UnknownCall { callee, args: self.frame().args().to_vec(), result, tags, is_stand_in };
+        if is_pure { self.call_pure(&unknown) } else { Ok(Some(Event::Call(unknown))) }
+    }
+
+    /// What the running unknown call may do through its argument at `position`.
+    pub(crate) fn rights_of_argument(&self, position: usize) -> ModRef {
+        let frame = self.frame();
+        match &frame.args()[position] {
+            Val::Scalar(pointer) if self.memory.object_of(pointer).is_some() && pointer.is_known() => {
+                frame.attrs.effects().on(MemoryKind::Argument) & self.memory.rights(pointer.provenance)
+            }
+            _ => ModRef::NONE,
+        }
+    }
+
+    /// A number that stands for what a pure call can learn of its arguments. `None` if some of that is unknown.
+    fn fingerprint(&mut self, call: &UnknownCall) -> Result<Option<u64>> {
+        let mut print = key(call.callee.as_ref().map_err(|pointer| pointer.bits.low()));
+        for (position, arg) in call.args.iter().enumerate() {
+            let (rights, mut pending) = (self.rights_of_argument(position), vec![arg]);
+            while let Some(value) = pending.pop() {
+                let Val::Scalar(scalar) = value else {
+                    pending.extend(value.members());
+                    continue;
+                };
+                let is_pointer = scalar.provenance.names_object();
+                // A copy may stand in for what a callee only reads, so the address counts only if it may be captured.
+                let is_opaque = is_pointer && self.memory.hides_address(scalar.provenance);
+                if !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some()) {
+                    return Ok(None);
+                }
+                print = key((print, (!is_opaque).then_some(&scalar.bits)));
+                if rights.may_read()
+                    && !call.is_stand_in
+                    && let Ok(bytes) = self.read(scalar, Request::read(1).with_tags(call.tags))
+                {
+                    let byte = self.settle(bytes[0])?;
+                    if byte.unknown != 0
+                        || byte.kind == Kind::Poison
+                        || self.movable(&Scalar::pointer(0, byte.provenance)).is_some()
+                    {
+                        return Ok(None);
+                    }
+                    print = key((print, byte.value));
+                }
+            }
+        }
+        Ok(Some(print))
+    }
+
+    fn call_pure(&mut self, call: &UnknownCall) -> Result<Option<Event>> {
+        let (outside, attrs) =
+            (self.outside.expect("only a run with a world has unknown callees"), self.frame().attrs.clone());
+        let print = self.fingerprint(call)?;
+        let may_stop = !(attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind));
+        let Some(print) = print.or((!self.freedom.is_covering()).then_some(0)) else {
+            self.counts.has_vague_call = true;
+            if may_stop && outside.is_hostile() {
+                return Err(crate::values::Stop::Undetermined);
+            }
+            self.write_through_arguments(call, |_| Byte::UNDEF)?;
+            let result = self.build(call.result, 0, &mut |_, sort, _| {
+                Ok(Scalar { state: crate::values::State::Frozen, ..Scalar::undef(sort.width()) })
+            })?;
+            return self.finish_call(self.returned_argument().unwrap_or(result));
+        };
+        self.pure_calls.insert(print, !attrs.has(AttrKind::Speculatable));
+        match outside.roll(print) % 16 {
+            0 if outside.is_hostile() && !attrs.has(AttrKind::WillReturn) => {
+                return self.diverge().map(|()| Some(Event::Diverged));
+            }
+            1 if outside.is_hostile() && !attrs.has(AttrKind::NoUnwind) => {
+                return self.throw(Exception::foreign(print));
+            }
+            _ => {}
+        }
+        self.write_through_arguments(call, |place| Byte::of(outside.roll(key((print, place))) as u8))?;
+        let name =
+            call.callee.as_ref().map_or("a pointer".into(), |name| format!("@{}", String::from_utf8_lossy(name)));
+        let result = match self.returned_argument() {
+            Some(argument) => argument,
+            None => self.invent(print, &|| format!("the result of {name}"), call.result, &attrs.result().bounds())?,
+        };
+        self.finish_call(result)
+    }
+
+    pub(crate) fn returned_argument(&self) -> Option<Val> {
+        let frame = self.frame();
+        (0..frame.arg_count)
+            .find(|&position| frame.attrs.param(position).has(AttrKind::Returned))
+            .map(|position| frame.args()[position].clone())
+    }
+
+    /// The offsets that the running unknown call has to write through its argument at `position`.
+    pub(crate) fn initialized_offsets(&self, position: usize) -> Vec<u64> {
+        /// Keeps a promise to initialize a large buffer from taking all of a run's steps. The rest becomes `undef`.
+        const MAX_BYTES: usize = 512;
+        self.frame()
+            .attrs
+            .param(position)
+            .promise(1 << 32)
+            .initializes
+            .into_iter()
+            .flatten()
+            .map(|at| at.wrapping_sub(1 << 32))
+            .take(MAX_BYTES)
+            .collect()
+    }
+
+    /// Has a pure call write what it has promised to, and the first byte of each argument that it may write.
+    fn write_through_arguments(&mut self, call: &UnknownCall, byte: impl Fn((usize, u64)) -> Byte) -> Result<()> {
+        for position in
+            (0..call.args.len()).filter(|&position| self.rights_of_argument(position).may_write()).collect::<Vec<_>>()
+        {
+            let (pointer, mut offsets) = (call.args[position].scalar(), self.initialized_offsets(position));
+            let is_constant = self.memory.object_of(pointer).is_some_and(|id| self.memory.objects[id].is_constant);
+            offsets.extend((offsets.is_empty() && !call.is_stand_in && !is_constant).then_some(0));
+            for offset in offsets {
+                self.write(
+                    &pointer.at(pointer.bits.low().wrapping_add(offset)),
+                    Request::write(1).with_tags(call.tags),
+                    [byte((position, offset))],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Succeeds if the running calls may go on for ever.
+    pub(crate) fn diverge(&self) -> Result<()> {
+        if self.frames.iter().any(|frame| frame.attrs.has(AttrKind::WillReturn)) {
+            undefined("a `willreturn` function never returns")
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,510 @@
+//! Runs the source and the target on one input, from one event to the next.
+
+use memopt_ir::text::FunctionPrinter;
+use memopt_ir::{Attachments, Block, Global, Ordering};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::comparison::{Exposure, Handle, Moment};
+use super::{Counterexample, Options, Scope, Subject};
+use crate::Fault;
+use crate::inputs::steering::Compass;
+use crate::inputs::world::World;
+use crate::inputs::{Input, Pool};
+use crate::interpreter::outside::Outside;
+use crate::interpreter::{Event, Machine, Ordered, Setting, UnknownCall};
+use crate::memory::{ObjectId, Site};
+use crate::values::{Mode, Random, Stop, key};
+
+/// A run with more events is cut short. What has been compared by then still counts.
+const MAX_EVENTS: u32 = 400;
+
+pub(super) struct Trial<'a, 'm> {
+    pub source: Subject<'a, 'm>,
+    pub target: Subject<'a, 'm>,
+    pub options: &'a Options<'a>,
+    pub pool: &'a Pool,
+    pub stand_ins: &'a FxHashSet<Global>,
+}
+
+pub(super) enum Verdict {
+    Agrees,
+    /// The source stopped, or the target could not be run.
+    Unknown(Stop),
+    Differs(Counterexample),
+}
+
+/// What one input has shown.
+pub(super) struct Play {
+    pub verdict: Verdict,
+    /// The blocks of the source that ran, each once, in order.
+    pub path: Vec<Block>,
+    /// How many of them ran before the last place where the source could have ended without undefined behaviour.
+    pub compared_blocks: usize,
+    pub steps: u64,
+    /// The keys of the input's choices.
+    pub choices: Vec<u64>,
+    /// False if every input would run in the same way.
+    pub has_choices: bool,
+}
+
+/// Why the two stop running in step.
+pub(super) enum Halt {
+    Unknown(Stop),
+    Differs(String),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Unknown(stop)
+    }
+}
+
+pub(super) type Step<T = ()> = Result<T, Halt>;
+
+/// Objects that another thread is given by a relaxed store, and so may touch from the release before it.
+#[derive(Clone)]
+pub(super) struct Race {
+    pub epoch: u16,
+    pub objects: Vec<(ObjectId, ObjectId, u64)>,
+}
+
+/// How a second run on the same input differs from the first.
+#[derive(Clone, Default)]
+pub(super) struct Variant {
+    pub race: Option<Race>,
+    /// Callees that have bodies write nothing that they have not promised to.
+    pub is_quiet: bool,
+}
+
+pub(super) struct Lockstep<'m> {
+    pub world: &'m World<'m>,
+    pub source: Machine<'m>,
+    pub target: Machine<'m>,
+    pub options: &'m Options<'m>,
+    pub random: Random,
+    pub variant: Variant,
+    /// The pointers that other code has been given and may keep.
+    pub handles: Vec<Handle>,
+    /// For each of the source's own objects whose address is known outside, how much further on the target has it.
+    pub bindings: FxHashMap<ObjectId, u64>,
+    /// The versions at which an object was last found to agree.
+    pub agreed: FxHashMap<ObjectId, (u32, u32)>,
+    /// What other code has done, for the user.
+    pub story: Vec<String>,
+    pub calls: FxHashMap<u64, u32>,
+    pub found_race: Option<Race>,
+    pub has_stand_in_written: bool,
+    path: Vec<Block>,
+    is_on_path: FxHashSet<Block>,
+    compared_blocks: usize,
+    events: u32,
+    /// Whether the source has done all that it has to for a difference to count.
+    pub may_end_here: bool,
+}
+
+impl Trial<'_, '_> {
+    /// Runs `input`, and then any variant of it that the run calls for.
+    pub fn play(&self, input: &Input, compass: Option<&mut Compass>) -> Play {
+        let (mut play, retries) = self.play_once(input, Variant::default(), compass);
+        for (input, variant) in retries {
+            let (is_check, retry) = (variant.is_quiet, self.play_once(&input, variant, None).0);
+            play.steps += retry.steps;
+            match retry.verdict {
+                Verdict::Differs(_) => play.verdict = retry.verdict,
+                _ if is_check => play.verdict = Verdict::Unknown(Stop::Undetermined),
+                _ => {}
+            }
+        }
+        play
+    }
+
+    fn play_once(
+        &self,
+        input: &Input,
+        variant: Variant,
+        mut compass: Option<&mut Compass>,
+    ) -> (Play, Vec<(Input, Variant)>) {
+        let world = World::new(input, self.pool, self.source.program.ctx.data_layout().is_big_endian());
+        let [source, target] = [(self.source, self.target, Mode::Covering), (self.target, self.source, Mode::Choosing)]
+            .map(|(own, peer, mode)| {
+                let mut machine = Machine::new(own.program, mode, input.seed, Some(&world as &dyn Outside));
+                machine.setting = Setting {
+                    peer: Some(peer.program.ctx).filter(|&peer| !std::ptr::eq(peer, own.program.ctx)),
+                    is_closed: self.options.scope == Scope::Module,
+                    is_main: self.source.program.name(self.source.func.global()) == b"main",
+                    stand_ins: input.uses_stand_ins.then_some(self.stand_ins),
+                };
+                machine.step_limit = self.options.steps_per_run;
+                machine
+            });
+        let entry = self.source.func.entry();
+        let mut pair = Lockstep {
+            world: &world,
+            source,
+            target,
+            options: self.options,
+            random: Random(key(input.seed)),
+            variant: variant.clone(),
+            handles: Vec::new(),
+            bindings: FxHashMap::default(),
+            agreed: FxHashMap::default(),
+            story: Vec::new(),
+            calls: FxHashMap::default(),
+            found_race: None,
+            has_stand_in_written: false,
+            path: vec![entry],
+            is_on_path: [entry].into_iter().collect(),
+            compared_blocks: 0,
+            events: 0,
+            may_end_here: false,
+        };
+        let outcome = pair.start(self).and_then(|()| pair.run(&mut compass));
+        let (verdict, mut retries) = (pair.judge(outcome), Vec::new());
+        match verdict {
+            Verdict::Agrees => {
+                retries.extend(pair.cut_down().map(|input| (input, Variant { is_quiet: false, ..variant })));
+                retries.extend(
+                    pair.found_race.take().map(|race| (input.clone(), Variant { race: Some(race), is_quiet: false })),
+                );
+            }
+            // The optimizer may know which bytes that callee writes.
+            Verdict::Differs(_) if pair.has_stand_in_written => {
+                retries.push((input.clone(), Variant { is_quiet: true, ..variant }))
+            }
+            _ => {}
+        }
+        let choices: Vec<u64> = world.state.borrow().records.iter().map(|record| record.key).collect();
+        let has_choices = !choices.is_empty()
+            || pair.events > 1
+            || pair.target.freedom.random.0 != input.seed
+            || !pair.source.pure_calls.is_empty();
+        let steps = pair.source.counts.steps.min(self.options.steps_per_run)
+            + pair.target.counts.steps.min(self.options.steps_per_run)
+            + 20 * u64::from(pair.events);
+        (Play { verdict, path: pair.path, compared_blocks: pair.compared_blocks, steps, choices, has_choices }, retries)
+    }
+}
+
+impl<'m> Lockstep<'m> {
+    fn start(&mut self, trial: &Trial<'_, 'm>) -> Step {
+        let (ctx, func) = (self.source.ctx, trial.source.func);
+        let (attrs, mut ours, mut theirs) = (self.source.attrs_of(func.global()), Vec::new(), Vec::new());
+        // The globals come first, so that arguments can point to them.
+        for global in func
+            .all_insts()
+            .flat_map(|inst| func.operands(inst))
+            .filter_map(|&operand| ctx.as_global(operand))
+            .filter(|&global| ctx.global(global).variable().is_some() && !ctx.global(global).linkage.is_local())
+            .take(if self.world.is_hostile() { 4 } else { 0 })
+        {
+            self.source.global_object(global)?;
+        }
+        for (position, (arg, other)) in func.args().zip(trial.target.func.args()).enumerate() {
+            let label = || match func.name(arg) {
+                [] => FunctionPrinter::new(ctx, func).operand(arg),
+                name => format!("%{}", String::from_utf8_lossy(name)),
+            };
+            let bounds = attrs.param(position).bounds();
+            ours.push(self.source.invent(key(position), &label, func.type_of(ctx, arg.into()), &bounds)?);
+            theirs.push(self.target.invent(
+                key(position),
+                &label,
+                trial.target.func.type_of(self.target.ctx, other.into()),
+                &bounds,
+            )?);
+        }
+        self.source.start(func, ours)?;
+        let started = self.target.start(trial.target.func, theirs);
+        self.in_target(started)
+    }
+
+    /// Undefined behaviour in the target is a difference.
+    pub fn in_target<T>(&self, result: crate::values::Result<T>) -> Step<T> {
+        result.map_err(|stop| match stop {
+            Stop::Undefined(_) => Halt::Differs(format!("the target has {}", Fault::new(stop, &self.target))),
+            _ => Halt::Unknown(stop),
+        })
+    }
+
+    /// Whether other code can tell that this access happens. An optimizer may remove an atomic one that none can see.
+    fn is_seen(&self, event: &Event, is_source: bool) -> bool {
+        let (Event::Before(access) | Event::After(access)) = event else { return true };
+        let memory = if is_source { &self.source.memory } else { &self.target.memory };
+        let Some(id) =
+            access.pointer.as_ref().filter(|_| !access.is_volatile).and_then(|pointer| memory.object_of(pointer))
+        else {
+            return true;
+        };
+        memory.objects[id].shared.is_some()
+            || self
+                .handles
+                .iter()
+                .any(|handle| memory.owner(if is_source { handle.source } else { handle.target }) == Some(id))
+    }
+
+    fn advance_source(&mut self, compass: &mut Option<&mut Compass>) -> Result<Event, Stop> {
+        self.may_end_here = false;
+        loop {
+            let (path, is_on_path, world) = (&mut self.path, &mut self.is_on_path, self.world);
+            let event = self.source.advance(&mut |machine, block| {
+                path.extend(is_on_path.insert(block).then_some(block));
+                compass.iter_mut().for_each(|compass| compass.note_branch(machine, world, block));
+            })?;
+            if self.is_seen(&event, true) {
+                self.note_source_event(&event);
+                return Ok(event);
+            }
+        }
+    }
+
+    pub fn note_source_event(&mut self, event: &Event) {
+        self.may_end_here = match event {
+            Event::Call(_) => self.source.diverge().is_ok(),
+            Event::Before(_) | Event::After(_) => false,
+            _ => true,
+        };
+    }
+
+    fn advance_target(&mut self) -> Step<Event> {
+        self.target.step_limit = 20 * self.source.counts.steps + self.options.steps_per_run;
+        loop {
+            match self.target.advance(&mut |_, _| {}) {
+                Ok(event) if !self.is_seen(&event, false) => {}
+                Err(Stop::OutOfSteps) if self.source.counts.steps < self.options.steps_per_run / 100 => {
+                    return Err(Halt::Differs(format!("the target is {}", Fault::new(Stop::OutOfSteps, &self.target))));
+                }
+                other => return self.in_target(other),
+            }
+        }
+    }
+
+    fn run(&mut self, compass: &mut Option<&mut Compass>) -> Step {
+        let (mut pending, mut follows_fence) = ((None, None), false);
+        while self.events < MAX_EVENTS {
+            self.events += 1;
+            let mut ours = match pending.0.take().map_or_else(|| self.advance_source(compass), Ok) {
+                Err(Stop::OutOfSteps) => return self.compare_stacks(),
+                ours => ours?,
+            };
+            let theirs = pending.1.take().map_or_else(|| self.advance_target(), Ok)?;
+            let is_fence = |event: &Event| {
+                matches!(
+                    event,
+                    Event::Before(Ordered { pointer: None, .. }) | Event::After(Ordered { pointer: None, .. })
+                )
+            };
+            // Two fences in a row may become one.
+            while follows_fence && is_fence(&ours) && !is_fence(&theirs) {
+                ours = self.advance_source(compass)?;
+            }
+            follows_fence = is_fence(&ours);
+            if self.source.output != self.target.output {
+                let [ours, theirs] =
+                    [&self.source, &self.target].map(|machine| String::from_utf8_lossy(&machine.output).into_owned());
+                self.differ(format!("the source prints {ours:?}, and the target {theirs:?}"))?;
+            }
+            (self.source.output, self.target.output) = Default::default();
+            let (blocks, may_end_here) = (self.path.len(), self.may_end_here);
+            let is_over = match (&ours, &theirs) {
+                (Event::Call(ours), Event::Call(theirs)) => {
+                    let reply = self.call(ours, theirs);
+                    if may_end_here && !matches!(reply, Err(Halt::Differs(_))) {
+                        self.compared_blocks = blocks;
+                    }
+                    match reply? {
+                        Reply::Never => true,
+                        Reply::Events(ours, theirs) => {
+                            pending = (ours, theirs);
+                            false
+                        }
+                    }
+                }
+                (Event::Before(ours), Event::Before(theirs)) => self.before_access(ours, theirs).map(|()| false)?,
+                (Event::After(ours), Event::After(_)) => self.after_access(ours).map(|()| false)?,
+                _ => self.finish(&ours, &theirs).map(|()| true)?,
+            };
+            if is_over {
+                self.compared_blocks = self.path.len();
+                return Ok(());
+            }
+        }
+        Err(Stop::OutOfSteps.into())
+    }
+
+    /// Reports a difference that is not undefined behaviour, unless only that counts.
+    pub fn differ(&self, difference: String) -> Step {
+        Err(if self.options.checks_only_definedness { Stop::Undetermined.into() } else { Halt::Differs(difference) })
+    }
+
+    /// The source runs on, perhaps for ever. If it does so by guaranteed tail calls, the target has to as well.
+    fn compare_stacks(&mut self) -> Step {
+        const DEEP: u64 = 500;
+        if self.source.counts.guaranteed_tail_calls > 2 * DEEP && (self.source.counts.deepest as u64) < DEEP / 10 {
+            self.target.step_limit = self.source.counts.steps;
+            _ = self.target.advance(&mut |_, _| {});
+            if self.target.counts.deepest as u64 > DEEP {
+                self.may_end_here = true;
+                return self
+                    .differ("the target's stack grows, where the source's guaranteed tail calls reuse a frame".into());
+            }
+        }
+        Err(Stop::OutOfSteps.into())
+    }
+
+    fn before_access(&mut self, ours: &Ordered, theirs: &Ordered) -> Step {
+        let is_as_strong = theirs.ordering >= ours.ordering.min(Ordering::Monotonic)
+            && (theirs.acquires() || !ours.acquires() || theirs.is_write)
+            && (theirs.releases() || !ours.releases());
+        if ours.length != theirs.length
+            || ours.is_volatile != theirs.is_volatile
+            || ours.is_volatile && ours.is_write != theirs.is_write
+            || !is_as_strong
+        {
+            self.differ(format!(
+                "the source does {}, and the target {}",
+                describe_access(ours),
+                describe_access(theirs)
+            ))?;
+        }
+        match (&ours.pointer, &theirs.pointer) {
+            (Some(ours), Some(theirs)) if self.source.movable(ours).is_none() => {
+                self.compare_scalar(ours, theirs, "the address of an ordered access", Exposure::None)?
+            }
+            (Some(_), None) | (None, Some(_)) => self.differ("a fence has changed places with an access".into())?,
+            _ => {}
+        }
+        if ours.acquires() { self.disturb("another thread", [Attachments::EMPTY; 2]) } else { Ok(()) }
+    }
+
+    fn after_access(&mut self, access: &Ordered) -> Step {
+        if access.releases() {
+            self.compare_memory(Moment::Release, Attachments::EMPTY)?;
+            self.race()?;
+            self.source.memory.epoch += 1;
+            self.target.memory.epoch += 1;
+        } else if let Some(pointer) = access.pointer.as_ref().filter(|_| access.is_write) {
+            self.compare_publication(pointer, access.length)?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, ours: &Event, theirs: &Event) -> Step {
+        match (ours, theirs) {
+            (Event::Returned(ours), Event::Returned(theirs)) => {
+                self.compare_value(ours, theirs, "the result", Exposure::Full)?
+            }
+            (Event::Exited(Some(ours)), Event::Exited(Some(theirs))) => {
+                return self.compare_scalar(ours, theirs, "the exit status", Exposure::None);
+            }
+            (Event::Exited(None), Event::Exited(None)) | (Event::Diverged, Event::Diverged) => return Ok(()),
+            (Event::Unwound, Event::Unwound) => {}
+            _ => self.differ(format!("the source {}, and the target {}", describe(ours), describe(theirs)))?,
+        }
+        self.compare_memory(Moment::Exit, Attachments::EMPTY)?;
+        let is_new = |(call, &may_fault): (&u64, &bool)| may_fault && !self.source.pure_calls.contains_key(call);
+        if !self.source.counts.has_vague_call && self.target.pure_calls.iter().any(is_new) {
+            self.differ(
+                "the target makes a call that the source does not, of a function that is not `speculatable`".into(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A difference counts only if the source is defined until a place where it may end: undefined behaviour after the
+    /// difference would excuse it.
+    fn judge(&mut self, outcome: Step) -> Verdict {
+        let difference = match outcome {
+            Ok(()) => return Verdict::Agrees,
+            Err(Halt::Unknown(stop)) => return Verdict::Unknown(stop),
+            Err(Halt::Differs(difference)) => difference,
+        };
+        let input = self.world.describe().into_iter().chain(self.story.drain(..)).collect();
+        if let Err(stop) = self.finish_source() {
+            return Verdict::Unknown(stop);
+        }
+        // An optimizer may assume that an allocation succeeds, by leaving it out.
+        if self.source.counts.failed_allocations != self.target.counts.failed_allocations || self.is_ruled_out() {
+            return Verdict::Unknown(Stop::Undetermined);
+        }
+        Verdict::Differs(Counterexample { difference, input })
+    }
+
+    fn finish_source(&mut self) -> Result<(), Stop> {
+        while !self.may_end_here {
+            self.events += 1;
+            let event = match self.source.frames.last() {
+                None => return Ok(()),
+                Some(frame) if frame.body.is_none() => self.return_from_source_call()?,
+                Some(_) => Some(self.advance_source(&mut None)?),
+            };
+            event.iter().for_each(|event| self.note_source_event(event));
+        }
+        Ok(())
+    }
+
+    /// Whether two instructions have touched the same bytes, although in this module they cannot.
+    fn is_ruled_out(&self) -> bool {
+        let Some(are_apart) = self.options.are_apart else { return false };
+        let mut touches: Vec<_> =
+            self.source.touches.iter().map(|touch| (touch.address, touch.length, touch.inst, touch.is_write)).collect();
+        touches.sort_unstable();
+        touches.dedup();
+        touches.iter().enumerate().any(|(place, &(address, length, inst, is_write))| {
+            let mut overlapping = touches[place + 1..].iter().take_while(|other| other.0 < address + length);
+            overlapping.any(|other| (is_write || other.3) && are_apart(inst, other.2))
+        })
+    }
+
+    /// The input whose objects have only the bytes that the source needs, if the target has gone beyond those.
+    fn cut_down(&self) -> Option<Input> {
+        let (state, mut input) = (self.world.state.borrow(), None);
+        for theirs in self.target.memory.objects.values().filter(|object| object.site == Site::Input && object.base > 0)
+        {
+            let (Some(shared), Some(reach)) = (theirs.shared, &theirs.reach) else { continue };
+            let ours =
+                self.source.memory.by_shared.get(&shared).and_then(|&id| self.source.memory.objects[id].reach.clone());
+            let needed = ours.unwrap_or(state.objects[shared].anchor..state.objects[shared].anchor);
+            if reach.start < needed.start || reach.end > needed.end {
+                let (key, extent) = state.extent_of(shared, needed);
+                input.get_or_insert_with(|| self.world.input.clone()).extents.insert(key, extent);
+            }
+        }
+        input
+    }
+}
+
+/// What an unknown callee does in the end.
+pub(super) enum Reply {
+    Never,
+    /// It returns or unwinds. If that ends a run, this is its last event.
+    Events(Option<Event>, Option<Event>),
+}
+
+fn describe_access(access: &Ordered) -> String {
+    let volatile = if access.is_volatile { "volatile " } else { "" };
+    match (&access.pointer, access.is_write) {
+        (None, _) => format!("a fence ({})", access.ordering.keyword()),
+        (_, is_write) => format!(
+            "a {volatile}{} of {} bytes ({})",
+            if is_write { "write" } else { "read" },
+            access.length,
+            access.ordering.keyword()
+        ),
+    }
+}
+
+pub(super) fn callee_name(call: &UnknownCall) -> String {
+    call.callee.as_ref().map_or("a function pointer".into(), |name| format!("@{}", String::from_utf8_lossy(name)))
+}
+
+fn describe(event: &Event) -> String {
+    match event {
+        Event::Returned(_) => "returns".into(),
+        Event::Unwound => "unwinds".into(),
+        Event::Exited(Some(_)) => "exits".into(),
+        Event::Exited(None) => "aborts".into(),
+        Event::Diverged => "makes a call that never returns".into(),
+        Event::Call(call) => format!("calls {}", callee_name(call)),
+        Event::Before(access) | Event::After(access) => format!("does {}", describe_access(access)),
+    }
+}

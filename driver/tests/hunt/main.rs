@@ -1,0 +1,110 @@
+//! Hunts for miscompiles with the checker: on mutants of the lit tests, on every small function, and on every fold.
+//!
+//! As part of `cargo test`, each hunt is short and has a fixed seed. For a campaign, set `HUNT_MUTANTS`, `HUNT_SEED` and
+//! `HUNT_LENGTH`, and `HUNT_PASSES` to try one pipeline. Each fault is saved under `target/tmp/hunt/`.
+
+mod folds;
+mod mutation;
+mod small;
+
+use std::path::Path;
+
+use memopt::validation::Validation;
+use memopt::{Error, Optimizer};
+use rayon::prelude::*;
+
+use self::mutation::{Random, Seed};
+
+/// The passes that a mutant's random pipeline is made of.
+const PASSES: &[&str] = &[
+    "adce",
+    "const-tables",
+    "dse<sink-stores>",
+    "early-cse<memssa>",
+    "function-attrs",
+    "gvn",
+    "heap-to-stack",
+    "instsimplify",
+    "licm<flagged-stores>",
+    "memcpyopt",
+    "require<points-to>",
+    "simplifycfg",
+    "sroa",
+];
+
+fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |value| value.parse().expect("the variable holds a number"))
+}
+
+/// Whether `text` is valid IR. A fault of `passes` on it is an error, and is saved as `name`.
+fn validate(name: &str, text: &str, passes: &str, seed: u64, effort: u32) -> Result<bool, String> {
+    let Ok(mut module) = memopt::parse(text) else { return Ok(false) };
+    let (mut optimizer, mut settings) = (Optimizer::new(), Validation::default());
+    (optimizer.options.verify_each, optimizer.options.verify_memory_ssa) = (true, true);
+    (settings.seed, settings.effort) = (seed, effort);
+    let Err(fault) = optimizer.run_validated(&mut module, &passes.parse().unwrap(), settings) else { return Ok(true) };
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("hunt");
+    let (before, passes) = match &fault {
+        Error::Miscompile(found) => {
+            (format!("; Alone, '{}' may show it on this module:\n{}", found.pass, comment(&found.before)), passes)
+        }
+        _ => (String::new(), passes),
+    };
+    let header = format!(
+        "; RUN: opt -disable-output -validate -validate-seed={seed} -passes='{passes}' %s\n{}\n",
+        comment(&fault.to_string())
+    );
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join(format!("{name}.ll")), format!("{header}\n{text}\n{before}")).unwrap();
+    Err(format!("{name}: {}", fault.to_string().lines().next().unwrap_or_default()))
+}
+
+fn comment(text: &str) -> String {
+    text.lines().map(|line| format!("; {line}\n")).collect()
+}
+
+/// Fails if any hunt has, and otherwise gives the number of valid modules.
+fn conclude(results: impl ParallelIterator<Item = Result<bool, String>>) -> usize {
+    let results: Vec<_> = results.collect();
+    let faults: Vec<&str> = results.iter().filter_map(|result| result.as_ref().err()).map(String::as_str).collect();
+    assert!(faults.is_empty(), "{} faults in {} modules:\n{}", faults.len(), results.len(), faults.join("\n"));
+    results.iter().filter(|result| **result == Ok(true)).count()
+}
+
+#[test]
+fn mutants_of_the_lit_tests() {
+    let seeds = Seed::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../lit-tests"));
+    let (count, first) = (setting("HUNT_MUTANTS", 20_000), setting("HUNT_SEED", 0) << 32);
+    let chosen = std::env::var("HUNT_PASSES").ok();
+    let hunt = |number: u64| {
+        let random = &mut Random(number);
+        let seed = random.pick(&seeds);
+        let passes = match (&chosen, random.below(8)) {
+            (Some(passes), _) => passes.clone(),
+            (_, 0) => "default<O2>".into(),
+            (_, 1..5) if !seed.pipelines.is_empty() => random.pick(&seed.pipelines).clone(),
+            _ => (0..3).map(|_| *random.pick(PASSES)).collect::<Vec<_>>().join(","),
+        };
+        // Most edits of text give something that is no IR.
+        for _ in 0..20 {
+            if validate(&format!("{}-{number}", seed.name), &seed.mutate(random), &passes, number, 2)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let valid = conclude((first..first + count).into_par_iter().map(hunt));
+    println!("{valid} mutants of {} functions validate", seeds.len());
+    assert!(valid as u64 > count / 2);
+}
+
+#[test]
+fn every_small_function_over_two_objects() {
+    let length = setting("HUNT_LENGTH", 2) as u32;
+    let passes =
+        std::env::var("HUNT_PASSES").unwrap_or("memcpyopt,gvn,licm,dse<sink-stores>,sroa,early-cse<memssa>".into());
+    let hunt = |number| validate(&format!("small-{number}"), &small::function(length, number), &passes, number, 2);
+    let valid = conclude((0..small::count(length)).into_par_iter().map(hunt));
+    println!("{valid} functions of {length} statements validate");
+    assert_eq!(valid as u64, small::count(length));
+}
