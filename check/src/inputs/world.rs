@@ -20,6 +20,7 @@ const EXTENT: Range<i64> = -256..32_512;
 pub(crate) struct Object {
     key: u64,
     name: String,
+    global: Option<Box<[u8]>>,
     /// The address that the first pointer to it has.
     pub anchor: u64,
     addresses: Range<u64>,
@@ -72,6 +73,7 @@ impl State {
         let id = self.objects.push(Object {
             key,
             name,
+            global: None,
             anchor,
             addresses: addresses.clone(),
             life: Life::Alive,
@@ -86,7 +88,7 @@ impl State {
     fn add_twin(&mut self, id: SharedId, key: u64) -> SharedId {
         let Object { anchor, ref addresses, ref name, .. } = self.objects[id];
         let (addresses, name) = (addresses.clone(), format!("a freed object at {name}"));
-        self.objects.push(Object { key, name, anchor, addresses, life: Life::Ended, is_private: true })
+        self.objects.push(Object { key, name, global: None, anchor, addresses, life: Life::Ended, is_private: true })
     }
 
     /// The object that `address` is in.
@@ -157,7 +159,12 @@ impl<'a> World<'a> {
                 .objects
                 .iter()
                 .take(16)
-                .filter(|(_, object)| !object.is_private && object.life == Life::Alive)
+                .filter(|(_, object)| {
+                    !object.is_private
+                        && object.life == Life::Alive
+                        && object.addresses.end > object.anchor + 1
+                        && object.anchor > 0
+                })
                 .map(|(id, _)| id)
                 .collect(),
         };
@@ -277,20 +284,18 @@ impl<'a> World<'a> {
 impl Outside for World<'_> {
     fn global(&self, name: &[u8], size: u64, align: u64) -> Result<SharedId> {
         let state = &mut *self.state.borrow_mut();
-        match state.by_key.get(&key(name)) {
-            Some(&id) => Ok(id),
-            None => state.add(
-                key(name),
-                if name.is_empty() { "null".into() } else { format!("@{}", String::from_utf8_lossy(name)) },
-                0..size as i64,
-                align,
-            ),
+        if let Some(&id) = state.by_key.get(&key(name)) {
+            return Ok(id);
         }
+        let shown = if name.is_empty() { "null".into() } else { format!("@{}", String::from_utf8_lossy(name)) };
+        let id = state.add(key(name), shown, 0..size as i64, align)?;
+        state.objects[id].global = (!name.is_empty()).then(|| name.into());
+        Ok(id)
     }
 
     fn shared(&self, id: SharedId) -> Shared {
         let object = &self.state.borrow().objects[id];
-        Shared { addresses: object.addresses.clone(), life: object.life }
+        Shared { addresses: object.addresses.clone(), life: object.life, global: object.global.clone() }
     }
 
     fn choose(&self, choice_key: u64, label: &dyn Fn() -> String, sort: Sort, bounds: &Bounds) -> Result<Choice> {

@@ -84,7 +84,12 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn read(&mut self, pointer: &Scalar, request: Request) -> Result<Bytes> {
         let (id, address) = (self.check(pointer, request)?, pointer.bits.low());
-        Ok((address..address + request.length).map(|at| self.memory.fetch(id, pointer.provenance, at)).collect())
+        let mut bytes: Bytes =
+            (address..address + request.length).map(|at| self.memory.fetch(id, pointer.provenance, at)).collect();
+        if self.memory.is_write_only(id, pointer.provenance) {
+            bytes.iter_mut().filter(|byte| byte.epoch == 0).for_each(|byte| *byte = Byte::filled(Filling::Poison, 0));
+        }
+        Ok(bytes)
     }
 
     #[inline]

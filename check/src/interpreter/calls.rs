@@ -201,6 +201,10 @@ impl<'m> Machine<'m> {
             {
                 pointer.provenance = self.memory.objects[id].root;
             }
+            if pointer.is_known() && pointer.bits.is_zero() && attrs.has(AttrKind::NullPointerIsValid) {
+                let id = self.target_of(&pointer)?;
+                pointer.provenance = self.memory.objects[id].root;
+            }
             pointer.provenance = self.memory.lend(pointer.provenance, param.promise(pointer.bits.low()));
             let size = param.bounds().dereferenceable;
             if param.has(AttrKind::Writable) && size > 0 && self.outside.is_some() {

@@ -77,9 +77,8 @@ impl<'m> Machine<'m> {
             "va_start" => self.start_list(arg(0)).map(|()| Val::NOTHING)?,
             "va_copy" => self.copy_list(arg(0), arg(1)).map(|()| Val::NOTHING)?,
             "trap" | "ubsantrap" | "debugtrap" => return self.diverge().map(|()| Some(Event::Exited(None))),
-            "va_end" | "donothing" | "sideeffect" | "pseudoprobe" | "prefetch" | "fake.use" | "var.annotation" => {
-                Val::NOTHING
-            }
+            "va_end" | "donothing" | "sideeffect" | "pseudoprobe" | "prefetch" | "fake.use" | "var.annotation"
+            | "localescape" | "gcroot" => Val::NOTHING,
             "expect" | "expect.with.probability" | "launder.invariant.group" | "strip.invariant.group" => {
                 site.args[0].0.clone()
             }
@@ -335,7 +334,7 @@ impl<'m> Machine<'m> {
 
 /// Whether an intrinsic that is not known here may be treated as any other function. Optimizers rewrite generic ones.
 fn is_opaque(name: &str) -> bool {
-    ["x86.", "aarch64.", "arm.", "experimental.convergence", "localescape", "frameaddress", "returnaddress"]
+    ["x86.", "aarch64.", "arm.", "experimental.convergence", "frameaddress", "returnaddress"]
         .iter()
         .any(|start| name.starts_with(start))
 }

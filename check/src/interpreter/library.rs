@@ -85,6 +85,25 @@ impl<'m> Machine<'m> {
         Some(result.and_then(|result| self.give(site, result)))
     }
 
+    /// Runs a listed function in a frame of its own, so that the attributes that it is declared with are checked.
+    fn call_under_attributes(&mut self, name: &str, site: &CallSite<'m>) -> Result<Option<Event>> {
+        if site.call.target.is_some_and(|callee| self.program.body(callee).is_some()) {
+            return self.compute_listed(name, site).and_then(|result| self.give(site, result));
+        }
+        self.enter(None, site.attrs.clone(), site.args.clone(), None, false)?;
+        let has_hidden_state =
+            ["alloc", "free", "_Z", "put", "strdup"].iter().any(|part| name.contains(part)) || name == "printf";
+        if has_hidden_state && !self.memory.allows_hidden_effects() {
+            return undefined("a call has effects that a `memory(...)` attribute rules out");
+        }
+        let args = self.frame().args().iter().zip(&site.args).map(|(value, arg)| (value.clone(), arg.1)).collect();
+        let result = self.compute_listed(
+            name,
+            &CallSite { call: site.call, attrs: site.attrs.clone(), args, result: site.result },
+        )?;
+        self.finish_call(if site.result == Type::VOID { Val::NOTHING } else { result.into() })
+    }
+
     fn give(&mut self, site: &CallSite, result: Scalar) -> Result<Option<Event>> {
         let result = if site.result == Type::VOID {
             Val::NOTHING
@@ -102,7 +121,11 @@ impl<'m> Machine<'m> {
         };
         let old = with(AttrKind::AllocatedPointer);
         if kind.contains(AllocKind::FREE) {
-            return Some(self.free(old?).map(|()| Scalar::ZERO));
+            return Some(if site.attrs.has(AttrKind::NoFree) {
+                undefined("a `nofree` function frees")
+            } else {
+                self.free(old?).map(|()| Scalar::ZERO)
+            });
         }
         let &Attr::AllocSize(size, count) = site.attrs.function().get(AttrKind::AllocSize)? else { return None };
         let filling = match kind {
@@ -174,7 +197,7 @@ impl<'m> Machine<'m> {
     }
 
     /// `None` leaves the call to the world.
-    fn call_listed(&mut self, name: &str, site: &CallSite) -> Option<Result<Option<Event>>> {
+    fn call_listed(&mut self, name: &str, site: &CallSite<'m>) -> Option<Result<Option<Event>>> {
         let arg = |position: usize| site.args[position].0.scalar();
         let in_world = self.outside.is_some();
         Some(match name {
@@ -203,7 +226,7 @@ impl<'m> Machine<'m> {
                     self.give(site, result.expect("each listed function of libm is known").scalar().clone())
                 })
             }
-            _ => self.compute_listed(name, site).and_then(|result| self.give(site, result)),
+            _ => self.call_under_attributes(name, site),
         })
     }
 

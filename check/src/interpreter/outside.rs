@@ -53,6 +53,8 @@ pub(crate) struct Choice {
 pub(crate) struct Shared {
     pub addresses: Range<u64>,
     pub life: Life,
+    /// Its name, if it is a global.
+    pub global: Option<Box<[u8]>>,
 }
 
 pub(crate) trait Outside {
@@ -134,7 +136,15 @@ impl<'m> Machine<'m> {
         if let Some(&id) = self.memory.by_shared.get(&shared) {
             return id;
         }
-        let Shared { addresses, life } = self.outside.expect("only a run with a world shares objects").shared(shared);
+        let Shared { addresses, life, global } =
+            self.outside.expect("only a run with a world shares objects").shared(shared);
+        // The other run may have been the first to name a global.
+        if site == Site::Input
+            && let Some(Ok(id)) =
+                global.and_then(|name| self.ctx.find_global(&name)).map(|global| self.global_object(global))
+        {
+            return id;
+        }
         let id = self.memory.place(site, addresses, 1, Filling::Input);
         self.memory.objects[id].shared = Some(shared);
         self.memory.by_shared.insert(shared, id);

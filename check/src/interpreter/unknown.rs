@@ -6,6 +6,7 @@
 use memopt_ir::{AttrKind, MemoryEffects, MemoryKind, ModRef, TailKind};
 
 use super::calls::CallSite;
+use super::outside::Bounds;
 use super::unwinding::Exception;
 use super::{Event, Machine, UnknownCall};
 use crate::memory::Request;
@@ -21,10 +22,15 @@ impl<'m> Machine<'m> {
         is_stand_in: bool,
     ) -> Result<Option<Event>> {
         let CallSite { call, attrs, args, result } = site;
+        if call.sig.tail == Some(TailKind::MustTail)
+            && self.ctx.function_type(call.sig.signature).is_some_and(|ty| ty.variadic)
+        {
+            return crate::values::unsupported("variable arguments that are forwarded to an unknown function");
+        }
         let effects = attrs.effects();
         let always_returns = attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind);
         let removable = if always_returns {
-            MemoryEffects::READ.with(MemoryKind::Argument, ModRef::BOTH)
+            MemoryEffects::READ.with(MemoryKind::Argument, ModRef::BOTH).with(MemoryKind::Errno, ModRef::BOTH)
         } else {
             MemoryEffects::READ
         };
@@ -44,10 +50,17 @@ impl<'m> Machine<'m> {
         let frame = self.frame();
         match &frame.args()[position] {
             Val::Scalar(pointer) if self.memory.object_of(pointer).is_some() && pointer.is_known() => {
-                frame.attrs.effects().on(MemoryKind::Argument) & self.memory.rights(pointer.provenance)
+                frame.attrs.effects().on(MemoryKind::Argument) & frame.attrs.param(position).promise(0).allowed
             }
             _ => ModRef::NONE,
         }
+    }
+
+    /// Whether the running unknown call has promised to learn nothing of the address of its argument at `position`.
+    pub(crate) fn hides_address_of_argument(&self, position: usize) -> bool {
+        let param = self.frame().attrs.param(position);
+        let captures = param.promise(0).captures;
+        param.has(AttrKind::ByVal) || !(captures.otherwise | captures.by_return).contains(memopt_ir::Captures::ADDRESS)
     }
 
     /// A number that stands for what a pure call can learn of its arguments. `None` if some of that is unknown.
@@ -62,7 +75,7 @@ impl<'m> Machine<'m> {
                 };
                 let is_pointer = scalar.provenance.names_object();
                 // A copy may stand in for what a callee only reads, so the address counts only if it may be captured.
-                let is_opaque = is_pointer && self.memory.hides_address(scalar.provenance);
+                let is_opaque = is_pointer && self.hides_address_of_argument(position);
                 if !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some()) {
                     return Ok(None);
                 }
@@ -116,7 +129,12 @@ impl<'m> Machine<'m> {
             call.callee.as_ref().map_or("a pointer".into(), |name| format!("@{}", String::from_utf8_lossy(name)));
         let result = match self.returned_argument() {
             Some(argument) => argument,
-            None => self.invent(print, &|| format!("the result of {name}"), call.result, &attrs.result().bounds())?,
+            None => self.invent(
+                print,
+                &|| format!("the result of {name}"),
+                call.result,
+                &Bounds { is_noundef: true, ..attrs.result().bounds() },
+            )?,
         };
         self.finish_call(result)
     }

@@ -3,8 +3,8 @@
 use memopt_ir::{AttrKind, Function, Inst, Op, Type};
 
 use super::{Event, Machine};
-use crate::memory::bytes::{Byte, Kind};
-use crate::memory::{Filling, ObjectId, Request, Site};
+use crate::memory::bytes::Byte;
+use crate::memory::{ObjectId, Request, Site};
 use crate::values::{Provenance, Result, Scalar, Val, key, undefined};
 
 #[derive(Clone)]

@@ -195,30 +195,22 @@ impl Memory {
         is_write: bool,
     ) -> Result<()> {
         let (needed, verb) = if is_write { (ModRef::MOD, "write") } else { (ModRef::REF, "read") };
+        // Where only writes are allowed, a read is no fault: see `is_write_only`. An original gets no such leeway.
+        let permits = |allowed: ModRef| {
+            allowed.contains(needed) || allowed == ModRef::MOD && self.strictness != super::Strictness::Possible
+        };
         for (_, tag) in self.chain(provenance) {
             if !tag.rights.contains(needed) {
                 return undefined(format!("{verb} through a pointer that was kept against its `captures`"));
-            } else if tag.guard.as_ref().is_some_and(|guard| !guard.promise.allowed.contains(needed)) {
+            } else if tag.guard.as_ref().is_some_and(|guard| !permits(guard.promise.allowed)) {
                 return undefined(format!("{verb} through a `readnone`, `readonly` or `writeonly` argument"));
             }
         }
         let object = &self.objects[id];
-        for activation in self.restricted.iter().rev().map(|&place| &self.activations[place]) {
-            if id.index() >= activation.first_object
-                && matches!(object.site, Site::Stack(..) | Site::Heap(..) | Site::Runtime)
-            {
-                break;
-            } else if matches!(object.site, Site::Stack(.., serial) if Some(serial) == activation.limits.hidden) {
+        for (activation, allowed) in self.limits_on(id, provenance) {
+            if matches!(object.site, Site::Stack(.., serial) if Some(serial) == activation.limits.hidden) {
                 return undefined(format!("{verb} of a slot of the function that made a `tail` call"));
-            }
-            let on = |kind| activation.limits.effects.on(kind);
-            let allowed = match provenance {
-                _ if object.is_constant || object.site == Site::Runtime => ModRef::BOTH,
-                Provenance::ANY | Provenance::NONE => activation.limits.effects.overall(),
-                _ if self.guards(provenance).any(|guard| guard.serial == activation.serial) => on(MemoryKind::Argument),
-                _ => on(MemoryKind::Other),
-            };
-            if !allowed.contains(needed) {
+            } else if !permits(allowed) {
                 return undefined(format!("{verb} that a `memory(...)` attribute rules out"));
             }
         }
@@ -232,6 +224,34 @@ impl Memory {
             }
         }
         Ok(())
+    }
+
+    /// The running calls that restrict accesses to an object, with what each allows through `provenance`.
+    fn limits_on(&self, id: ObjectId, provenance: Provenance) -> impl Iterator<Item = (&Activation, ModRef)> {
+        let object = &self.objects[id];
+        let may_be_own = matches!(object.site, Site::Stack(..) | Site::Heap(..) | Site::Runtime);
+        let activations = self.restricted.iter().rev().map(|&place| &self.activations[place]);
+        activations.take_while(move |activation| !may_be_own || id.index() < activation.first_object).map(
+            move |activation| {
+                let effects = activation.limits.effects;
+                let allowed = match provenance {
+                    _ if object.is_constant || object.site == Site::Runtime => ModRef::BOTH,
+                    Provenance::ANY | Provenance::NONE => effects.overall(),
+                    _ if self.guards(provenance).any(|guard| guard.serial == activation.serial) => {
+                        effects.on(MemoryKind::Argument)
+                    }
+                    _ => effects.on(MemoryKind::Other),
+                };
+                (activation, allowed)
+            },
+        )
+    }
+
+    /// Whether `writeonly` or `memory(write)` applies, so that bytes which have not been written read as poison.
+    #[inline]
+    pub fn is_write_only(&self, id: ObjectId, provenance: Provenance) -> bool {
+        self.rights(provenance) == ModRef::MOD
+            || self.limits_on(id, provenance).any(|(_, allowed)| allowed == ModRef::MOD)
     }
 
     fn marks_for(&self, watcher: Provenance, provenance: Provenance, is_write: bool) -> (&Guard, u8) {

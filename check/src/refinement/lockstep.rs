@@ -12,7 +12,8 @@ use crate::inputs::world::World;
 use crate::inputs::{Input, Pool};
 use crate::interpreter::outside::Outside;
 use crate::interpreter::{Event, Machine, Ordered, Setting, UnknownCall};
-use crate::memory::{ObjectId, Site};
+use crate::memory::bytes::Byte;
+use crate::memory::{Filling, ObjectId, Request, Site};
 use crate::values::{Mode, Random, Stop, key};
 
 /// A run with more events is cut short. What has been compared by then still counts.
@@ -373,6 +374,11 @@ impl<'m> Lockstep<'m> {
             (Some(_), None) | (None, Some(_)) => self.differ("a fence has changed places with an access".into())?,
             _ => {}
         }
+        if let Some(pointer) =
+            ours.pointer.as_ref().filter(|_| !ours.is_write && !ours.is_volatile && self.random.one_in(2))
+        {
+            self.change_flag(pointer, ours.length)?;
+        }
         if ours.acquires() { self.disturb("another thread", [Attachments::EMPTY; 2]) } else { Ok(()) }
     }
 
@@ -437,6 +443,22 @@ impl<'m> Lockstep<'m> {
                 Some(frame) if frame.body.is_none() => self.return_from_source_call()?,
                 Some(_) => Some(self.advance_source(&mut None)?),
             };
+            // A wait for another thread has to end.
+            if let Some(Event::Before(Ordered {
+                pointer: Some(pointer),
+                length,
+                is_write: false,
+                is_volatile: false,
+                ..
+            })) = &event
+            {
+                let start = self.world.fresh_bytes(self.random.next())?;
+                _ = self.source.write(
+                    pointer,
+                    Request::write(*length),
+                    (start..).map(|at| Byte::filled(Filling::Input, at)),
+                );
+            }
             event.iter().for_each(|event| self.note_source_event(event));
         }
         Ok(())

@@ -217,6 +217,37 @@ impl Lockstep<'_> {
         Some((handle, touch.address, touch.length.min(MAX_WRITTEN_BYTES)))
     }
 
+    /// Has another thread write what an atomic load is about to read.
+    pub fn change_flag(&mut self, pointer: &Scalar, length: u64) -> Step {
+        let (id, occasion) = (self.source.memory.object_of(pointer), self.random.next());
+        let kept = self.handles.iter().copied().find(|handle| self.source.memory.owner(handle.source) == id);
+        match kept.or_else(|| self.root_handle(id.filter(|&id| self.is_public(id, Moment::Call))?)) {
+            Some(handle) if !self.source.would_refuse(&handle.at(pointer.bits.low()).0, Request::write(length)) => {
+                // No attribute of this thread's calls is about what another thread does to an atomic.
+                let start = self.world.fresh_bytes(occasion)?;
+                for (machine, provenance, shift) in
+                    [(&mut self.source, handle.source, 0), (&mut self.target, handle.target, handle.shift)]
+                {
+                    let id = machine.memory.owner(provenance).expect("a handle has an object");
+                    machine.initialize(id)?;
+                    let (object, address) = (&mut machine.memory.objects[id], pointer.bits.low().wrapping_add(shift));
+                    if object.life == Life::Alive
+                        && !object.is_constant
+                        && object.base <= address
+                        && address + length <= object.end()
+                    {
+                        (0..length).for_each(|offset| {
+                            object.set(address + offset, Byte::filled(Filling::Input, start + offset))
+                        });
+                    }
+                }
+                self.story.push("another thread writes what an atomic load is about to read".into());
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Has other code write some of what it can reach.
     pub fn disturb(&mut self, writer: &str, tags: [Attachments; 2]) -> Step {
         if !self.world.is_hostile() {

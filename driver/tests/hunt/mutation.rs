@@ -236,7 +236,7 @@ impl Seed {
             return false;
         }
         let (found, mut replacement) = (random.pick(&found), String::new());
-        found.expand(random.pick(EDITS[edit].1), &mut replacement);
+        found.expand(random.pick::<&str>(EDITS[edit].1), &mut replacement);
         let start = lines[..at].iter().rposition(|line| line.starts_with("define")).unwrap_or(0);
         let values: Vec<&str> = lines[start..at].iter().flat_map(|line| names(line, '%')).collect();
         while replacement.contains("%?") && !values.is_empty() {

@@ -123,6 +123,17 @@ impl Effects<'_> {
         known.unwrap_or(Align::ONE)
     }
 
+    /// Whether `base` is an argument through which the function has promised not to read, so that what it has not
+    /// written reads as poison.
+    pub fn is_write_only(&self, base: Value) -> bool {
+        base.as_arg().is_some_and(|arg| {
+            let (own, function) = (self.func.arg_attrs(self.ctx, arg), self.func.attrs(self.ctx));
+            own.has(AttrKind::WriteOnly)
+                || own.has(AttrKind::ReadNone)
+                || !function.memory().on(memopt_ir::MemoryKind::Argument).may_read()
+        })
+    }
+
     /// Whether the program may store to the dereferenceable bytes of `base` without a fault. Readable is not writable:
     /// the argument may point to a constant.
     pub fn is_writable(&self, base: Value) -> bool {

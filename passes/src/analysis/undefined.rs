@@ -97,10 +97,13 @@ fn written_value(view: &View, write: Inst) -> Option<Value> {
     }
 }
 
-/// Whether a read of `location` at the access `at` may give poison, because it is in an argument with `initializes` and
+/// Whether a read of `location` at the access `at` may give poison, because it is in an argument with `initializes` or `writeonly` and
 /// has not been written yet.
 pub(crate) fn reads_as_poison(view: &View, at: Inst, location: &Location) -> bool {
-    let has_attribute = |arg| view.func.arg_attrs(view.ctx, arg).has(AttrKind::Initializes);
+    let has_attribute = |arg| {
+        let attrs = view.func.arg_attrs(view.ctx, arg);
+        attrs.has(AttrKind::Initializes) || !attrs.has(AttrKind::ByVal) && view.effects().is_write_only(arg.into())
+    };
     let is_written = || match view.clobber(at, location) {
         Clobber::Def(def) => view.written_location(def).is_some_and(|written| written.offset_of(location).is_some()),
         _ => false,
