@@ -42,7 +42,9 @@ if "CHROMIUM" in os.environ:
 
 # Only a free-standing `opt` is replaced, so neither `%llvm-opt`, `memcpyopt`
 # nor a file name such as `%t.opt` is touched.
-config.substitutions.append((r"(?<![^\s|;&(])opt(?!\S)", shlex.quote(opt)))
+# `--param flags=FLAGS` gives every run of it more flags, such as another alias chain.
+command = " ".join([shlex.quote(opt), lit_config.params.get("flags", "")]).strip()
+config.substitutions.append((r"(?<![^\s|;&(])opt(?!\S)", command))
 config.substitutions.append(("%llvm-opt", shlex.quote(str(LLVM_BIN / "opt"))))
 
 # Tests that tests/differential has shrunk link with its run-time library.

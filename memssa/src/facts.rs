@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{Align, AttrKind, Function, Global, Inst, Intrinsic, Module, Op};
 
 use crate::effects::library::{self, LibraryFunction};
-use crate::{ByteSet, ContextSensitivity, HostAliasAnalysis, PointsTo, Solver};
+use crate::{ByteSet, ContextSensitivity, HostAliasAnalysis, PointsTo, Propagation, Solver};
 
 /// One link of the alias chain.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -68,6 +68,8 @@ pub struct AnalysisOptions {
     pub is_heap_watched: bool,
     /// Which calls `andersen-aa` and `sfs-aa` tell apart: `-points-to-context`.
     pub points_to_context: ContextSensitivity,
+    /// How Andersen's solver orders its work: `-points-to-propagation`.
+    pub points_to_propagation: Propagation,
 }
 
 impl Default for AnalysisOptions {
@@ -80,6 +82,7 @@ impl Default for AnalysisOptions {
             uses_index_ranges: true,
             is_heap_watched: false,
             points_to_context: ContextSensitivity::None,
+            points_to_propagation: Propagation::Wave,
         }
     }
 }

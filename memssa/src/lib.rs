@@ -38,5 +38,5 @@ pub use local::ssa::{AccessKind, MemorySsa, State};
 pub use local::view::{Memory, View};
 pub use local::walker::Clobber;
 pub use memopt_ir::constant_gep_offset;
-pub use points_to::{ContextSensitivity, PointsTo, Shape, Site, Solver, points_to_relations};
+pub use points_to::{ContextSensitivity, PointsTo, Propagation, Shape, Site, Solver, points_to_relations};
 pub use util::byte_set::ByteSet;

@@ -61,6 +61,9 @@ pub(super) struct Flags {
     /// Which calls andersen-aa and sfs-aa tell apart: none, call:K, object:K, type:K, clone or summary [default: none]
     #[arg(long, value_name = "CONTEXT", help_heading = PASSES)]
     pub points_to_context: Option<memopt_memssa::ContextSensitivity>,
+    /// How Andersen's solver orders its work and finds cycles: wave, deep, lazy or hybrid [default: wave]
+    #[arg(long, value_name = "METHOD", help_heading = PASSES)]
+    pub points_to_propagation: Option<memopt_memssa::Propagation>,
     /// Write the points-to constraints of the output to this folder, as tab-separated NAME.facts files
     #[arg(long, value_name = "FOLDER", help_heading = PASSES)]
     pub points_to_facts: Option<PathBuf>,

@@ -229,6 +229,8 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.analysis.uses_index_ranges &= !flags.switch_off.iter().any(|name| name == INDEX_RANGES);
     options.analysis.points_to_budget = flags.points_to_budget.unwrap_or(options.analysis.points_to_budget);
     options.analysis.points_to_context = flags.points_to_context.unwrap_or(options.analysis.points_to_context);
+    options.analysis.points_to_propagation =
+        flags.points_to_propagation.unwrap_or(options.analysis.points_to_propagation);
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;

@@ -32,6 +32,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Module};
 
+pub use self::andersen::Propagation;
 use self::body::Body;
 use self::builder::Order;
 pub use self::constraints::Site;
@@ -97,12 +98,12 @@ impl Solver {
     }
 
     /// The solution, and the solver that found it: this one, or a cheaper one if this ran out of steps.
-    fn solve(mut self, constraints: &Constraints, budget: u64) -> (Solution, Self) {
+    fn solve(mut self, constraints: &Constraints, propagation: Propagation, budget: u64) -> (Solution, Self) {
         loop {
             let (result, cheaper) = match self {
                 Self::Datalog => (datalog::solve(constraints, budget), Self::Andersen),
                 Self::Andersen | Self::FlowSensitive | Self::Demand | Self::Shape => {
-                    (andersen::solve(constraints, &constraints.list, budget), Self::Das)
+                    (andersen::solve(constraints, &constraints.list, propagation, budget), Self::Das)
                 }
                 Self::Das => (unification::solve(constraints, Assignment::Flows, budget), Self::Steensgaard),
                 Self::Steensgaard => (unification::solve(constraints, Assignment::Merges, u64::MAX), self),
@@ -149,7 +150,7 @@ impl PointsTo {
         let constraints = builder.constraints;
         let size = MIN_SIZE + (constraints.list.len() + constraints.node_count) as u64;
         let budget = u64::from(facts.options.points_to_budget);
-        let (mut solution, solver) = asked.solve(&constraints, size * budget);
+        let (mut solution, solver) = asked.solve(&constraints, facts.options.points_to_propagation, size * budget);
         let mut fallen_back = if solver == asked { 0 } else { constraints.groups.len() };
 
         let (sensitivity, follows_flow) = (facts.options.points_to_context, solver == Solver::FlowSensitive);

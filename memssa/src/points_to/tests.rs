@@ -6,9 +6,9 @@ use cranelift_entity::EntityRef;
 use memopt_ir::Type;
 use proptest::prelude::*;
 
-use super::Solver;
 use super::constraints::{Constraint, Constraints, Extent, Node, Object, Shift, Signature, Site, Target};
 use super::solution::Solution;
+use super::{Propagation, Solver};
 
 const VALUES: usize = 14;
 /// The bytes of each object. The first three are functions, of two types.
@@ -129,7 +129,7 @@ proptest! {
 
     #[test]
     fn andersen_equals_its_rules(constraints in constraints()) {
-        let (solution, naive) = (Solver::Andersen.solve(&constraints, u64::MAX).0, evaluate(&constraints));
+        let (solution, naive) = (Solver::Andersen.solve(&constraints, Propagation::Wave, u64::MAX).0, evaluate(&constraints));
         let has_escaped = |object| naive[0].iter().any(|&target| constraints.objects.owner(target) == object);
         for node in constraints.nodes() {
             let expected = expand(&constraints, naive[node.index()].iter().copied(), has_escaped);
@@ -138,8 +138,20 @@ proptest! {
     }
 
     #[test]
+    fn datalog_and_each_propagation_equal_andersen(constraints in constraints()) {
+        let solve = |solver: Solver, propagation| solver.solve(&constraints, propagation, u64::MAX).0;
+        let waves = solve(Solver::Andersen, Propagation::Wave);
+        let others = [Propagation::Deep, Propagation::Lazy, Propagation::Hybrid].map(|method| solve(Solver::Andersen, method));
+        for (nth, other) in others.iter().chain([&solve(Solver::Datalog, Propagation::Wave)]).enumerate() {
+            for node in constraints.nodes() {
+                prop_assert_eq!(solved(&constraints, other, node), solved(&constraints, &waves, node), "{} {:?}", nth, node);
+            }
+        }
+    }
+
+    #[test]
     fn each_solver_is_within_the_next(constraints in constraints()) {
-        let solutions = [Solver::Andersen, Solver::Das, Solver::Steensgaard].map(|solver| solver.solve(&constraints, u64::MAX).0);
+        let solutions = [Solver::Andersen, Solver::Das, Solver::Steensgaard].map(|solver| solver.solve(&constraints, Propagation::Wave, u64::MAX).0);
         for node in constraints.nodes() {
             let [andersen, das, steensgaard] = solutions.each_ref().map(|solution| solved(&constraints, solution, node));
             prop_assert!(andersen.is_subset(&das), "{:?}: {:?} is not within {:?}", node, andersen, das);

@@ -100,7 +100,7 @@ pub(crate) fn solve(constraints: &Constraints, assignment: Assignment, budget: u
         from: node_of(from),
         shift: Shift::NONE,
     }));
-    let mut solution = andersen::solve(constraints, &graph, budget)?;
+    let mut solution = andersen::solve(constraints, &graph, andersen::Propagation::Wave, budget)?;
     for node in constraints.nodes() {
         solution.assign(node, solution.set_of(node_of(class_of(node))));
     }

@@ -266,7 +266,7 @@ impl SecondStage<'_> {
                 }
                 Event::Call { offset } => {
                     let (callees, barrier) = self.writers.call(data.first_constraint + offset);
-                    if barrier >= exposure {
+                    if barrier >= exposure || callees.iter().any(|&callee| self.writers.hides(callee, cell.object)) {
                         return cell.node;
                     } else if callees.iter().any(|&callee| self.writers.may_write(callee, cell.object)) {
                         break Definition::Event(point);

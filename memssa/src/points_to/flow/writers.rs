@@ -25,7 +25,7 @@ pub(super) struct Writers<'a> {
     barriers: SecondaryMap<Instance, Barrier>,
     is_recursive: SecondaryMap<Instance, bool>,
     makers: SecondaryMap<Object, Option<Instance>>,
-    /// The instances with a store that may write each object.
+    /// The instances with a store that may write each object, in order.
     direct: SecondaryMap<Object, Vec<Instance>>,
     /// The same with all their callers, for the objects that have been asked about. `None` stands for all instances.
     transitive: FxHashMap<Object, Option<FxHashSet<Instance>>>,
@@ -154,6 +154,12 @@ impl<'a> Writers<'a> {
     /// Whether `instance` may be entered again, other than by the outside, while it runs. A wide call has no edges.
     pub(super) fn may_recur(&self, instance: Instance) -> bool {
         self.is_recursive[instance] || self.barriers[instance] == Barrier::All
+    }
+
+    /// Whether a call of `instance` may pass a barrier for `object`, and has no store of its own that could undo that.
+    /// Following each such object through all that lies below the call would cost far more than it tells.
+    pub(super) fn hides(&self, instance: Instance, object: Object) -> bool {
+        self.barriers[instance] >= self.exposure(object) && self.direct[object].binary_search(&instance).is_err()
     }
 
     /// Whether a call of `instance` may change `object`.

@@ -9,16 +9,18 @@
 //!
 //! A [`Graph`] can be resumed with more constraints, which is how the analyses with flow and context drive it.
 
-use memopt_ir::UnionFind;
+mod propagation;
+
 use std::collections::VecDeque;
 
 use cranelift_entity::SecondaryMap;
+use memopt_ir::{Components, UnionFind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::constraints::{Constraint, Constraints, Node, Object, Objects, Shift, Signature, Target};
+pub use self::propagation::Propagation;
+use super::constraints::{Constraint, Constraints, Extent, Node, Object, Objects, Shift, Signature, Target};
 use super::solution::{OutOfBudget, Set, Solution, TargetSet};
-use memopt_ir::Components;
 
 /// More new targets than this wait until nothing else is left to do.
 const MAX_PROMPT_TARGETS: usize = 4;
@@ -63,6 +65,11 @@ pub(crate) struct Graph {
     /// How many constraints have been read.
     read: usize,
     components: Components<Node>,
+    propagation: Propagation,
+    /// The edges from which lazy cycle detection has searched.
+    searched_edges: FxHashSet<(Node, Node)>,
+    /// For hybrid cycle detection: the cells at this extent from a pointer lie on a cycle with this node.
+    foretold: FxHashMap<Node, (Extent, Node)>,
     steps: u64,
     budget: u64,
 }
@@ -78,8 +85,16 @@ const TARGETS_PER_STEP: u64 = 4;
 const STEPS_PER_EDGE: u64 = 6;
 
 /// Solves `constraints`, over the objects and nodes of `layout` and any further nodes, in at most `budget` steps.
-pub(crate) fn solve(layout: &Constraints, constraints: &[Constraint], budget: u64) -> Result<Solution, OutOfBudget> {
-    let mut graph = Graph::new(layout.node_count, budget);
+pub(crate) fn solve(
+    layout: &Constraints,
+    constraints: &[Constraint],
+    propagation: Propagation,
+    budget: u64,
+) -> Result<Solution, OutOfBudget> {
+    let mut graph = Graph { propagation, ..Graph::new(layout.node_count, budget) };
+    if propagation == Propagation::Hybrid {
+        Solver { objects: &layout.objects, constraints, graph: &mut graph }.foretell_cycles(layout.node_count);
+    }
     graph.resume(&layout.objects, constraints)?;
     graph.finish(&layout.objects)
 }
@@ -105,7 +120,11 @@ impl Graph {
         let mut solver = Solver { objects, constraints, graph: self };
         solver.read_constraints()?;
         while !solver.graph.changed.is_empty() || !solver.graph.deferred.is_empty() {
-            solver.run_wave(&mut components)?;
+            match solver.graph.propagation {
+                Propagation::Wave => solver.run_wave(&mut components)?,
+                Propagation::Deep => solver.run_deeply(&mut components)?,
+                Propagation::Lazy | Propagation::Hybrid => solver.run_worklist(&mut components)?,
+            }
         }
         self.components = components;
         Ok(())
@@ -180,32 +199,47 @@ impl Solver<'_> {
     fn run_wave(&mut self, components: &mut Components<Node>) -> Result<(), OutOfBudget> {
         let mut roots = std::mem::take(&mut self.graph.changed);
         roots.retain(|&node| !self.graph.nodes[node].delta.is_empty());
+        self.find_components(roots, components);
+        let mut arrivals = Vec::new();
+        for &node in components.iter().rev().flatten() {
+            self.pass_on(node, &mut arrivals)?;
+        }
+        self.follow_arrivals(arrivals)
+    }
+
+    /// Finds the components that `roots` reach, and collapses them.
+    fn find_components(&mut self, roots: Vec<Node>, components: &mut Components<Node>) {
         components.search(roots, |node, nth| {
             self.graph.steps += 1;
             let to = self.graph.nodes[node].edges.get(nth)?.0;
             Some(self.graph.classes.find(to))
         });
         components.iter().for_each(|component| self.collapse(component));
+    }
 
-        let mut arrivals = Vec::new();
-        for &node in components.iter().rev().flatten() {
-            let delta = std::mem::take(&mut self.graph.nodes[node].delta);
-            if delta.is_empty() {
-                continue;
-            }
-            for nth in 0..self.graph.nodes[node].edges.len() {
-                let (to, shift) = self.graph.nodes[node].edges[nth];
-                self.send(&delta, to, shift);
-            }
-            self.check_budget()?;
-            if node == Node::OUTSIDE {
-                delta.iter().for_each(|target| self.escape(self.objects.owner(target)));
-            }
-            arrivals.extend((!self.graph.nodes[node].users.is_empty()).then_some((node, delta)));
+    /// Sends the delta of `node` along its edges, and adds it to `arrivals` if the node has users. Returns whether
+    /// there was any.
+    #[inline]
+    fn pass_on(&mut self, node: Node, arrivals: &mut Vec<(Node, TargetSet)>) -> Result<bool, OutOfBudget> {
+        let delta = std::mem::take(&mut self.graph.nodes[node].delta);
+        if delta.is_empty() {
+            return Ok(false);
         }
-        self.graph
-            .deferred
-            .extend(arrivals.extract_if(.., |(_, delta)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some()));
+        for nth in 0..self.graph.nodes[node].edges.len() {
+            let (to, shift) = self.graph.nodes[node].edges[nth];
+            self.send(&delta, to, shift);
+        }
+        self.check_budget()?;
+        if node == Node::OUTSIDE {
+            delta.iter().for_each(|target| self.escape(self.objects.owner(target)));
+        }
+        arrivals.extend((!self.graph.nodes[node].users.is_empty()).then_some((node, delta)));
+        Ok(true)
+    }
+
+    fn follow_arrivals(&mut self, mut arrivals: Vec<(Node, TargetSet)>) -> Result<(), OutOfBudget> {
+        let is_large = |(_, delta): &mut (Node, TargetSet)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some();
+        self.graph.deferred.extend(arrivals.extract_if(.., is_large));
         if arrivals.is_empty() && self.graph.changed.iter().all(|&node| self.graph.nodes[node].delta.is_empty()) {
             arrivals.extend(self.graph.deferred.pop_front());
         }
