@@ -100,7 +100,19 @@ impl<'m> Machine<'m> {
         bytes: impl IntoIterator<Item = Byte>,
     ) -> Result<()> {
         let (id, address) = (self.check(pointer, request)?, pointer.bits.low());
-        (address..address + request.length).zip(bytes).for_each(|(at, byte)| self.memory.store(id, at, byte));
+        let is_original = self.freedom.is_covering() && self.memory.objects[id].shared.is_some();
+        for (at, byte) in (address..address + request.length).zip(bytes) {
+            // A write of `undef` may be left out over other code's bytes, so we assume that those are not poison.
+            if is_original
+                && byte.unknown == 0xff
+                && let old = self.memory.objects[id].byte(at)
+                && old.kind == Kind::Input
+                && self.settle(old)?.kind == Kind::Poison
+            {
+                return Err(crate::values::Stop::Undetermined);
+            }
+            self.memory.store(id, at, byte);
+        }
         Ok(())
     }
 

@@ -1,10 +1,10 @@
 //! The part of the C and C++ libraries that the interpreter has: the heap, strings, output, and the runtime of exceptions.
 
-use memopt_ir::{AllocKind, Attr, AttrKind, Flags, Global, Type};
+use memopt_ir::{AllocKind, Attr, AttrKind, Flags, Global, Ordering, Type};
 
 use super::calls::CallSite;
 use super::unwinding::Exception;
-use super::{Event, Machine};
+use super::{Event, Machine, Ordered};
 use crate::memory::bytes::Byte;
 use crate::memory::{Filling, MAX_OBJECT_BYTES, Request, Site};
 use crate::values::{Number, Result, Scalar, Stop, Val, undefined, unsupported};
@@ -18,7 +18,7 @@ const PROTOTYPES: &[(&str, &str)] = &[
     ("vpz", "_ZdlPvm _ZdaPvm _ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t"),
     ("zp", "strlen"),
     ("zpz", "strnlen"),
-    ("ipp", "strcmp"),
+    ("ipp", "strcmp pthread_mutex_init"),
     ("ippz", "strncmp memcmp bcmp"),
     ("ppi", "strchr"),
     ("ppiz", "memchr memset"),
@@ -28,7 +28,7 @@ const PROTOTYPES: &[(&str, &str)] = &[
     ("ip.", "printf"),
     ("ipp.", "sprintf"),
     ("ipzp.", "snprintf"),
-    ("ip", "puts setjmp _setjmp fflush"),
+    ("ip", "puts setjmp _setjmp fflush pthread_mutex_lock pthread_mutex_unlock pthread_mutex_destroy"),
     ("ipi", "__sigsetjmp sigsetjmp"),
     ("vpi", "longjmp _longjmp siglongjmp __longjmp_chk"),
     ("ii", "putchar abs"),
@@ -208,6 +208,11 @@ impl<'m> Machine<'m> {
             },
             "abort" => self.diverge().map(|()| Some(Event::Exited(None))),
             "exit" | "_exit" => self.diverge().map(|()| Some(Event::Exited(Some(arg(0).clone())))),
+            "pthread_mutex_lock" | "pthread_mutex_unlock" => self.use_mutex(arg(0), name.ends_with("unlock")),
+            "pthread_mutex_init" | "pthread_mutex_destroy" => {
+                let is_own = self.memory.object_of(arg(0)).is_some_and(|id| self.memory.objects[id].shared.is_none());
+                (is_own || !in_world).then(|| self.complete(Scalar::ZERO.into()))?
+            }
             "fflush" if in_world => return None,
             _ if name.starts_with("__cxa") && in_world && !self.setting.is_main => {
                 return None;
@@ -228,6 +233,18 @@ impl<'m> Machine<'m> {
             }
             _ => self.call_under_attributes(name, site),
         })
+    }
+
+    /// Locking is an acquire and unlocking a release. With one thread, neither waits.
+    fn use_mutex(&mut self, mutex: &Scalar, is_write: bool) -> Result<Option<Event>> {
+        let ordering = if is_write { Ordering::Release } else { Ordering::Acquire };
+        let ordered = Ordered { pointer: Some(mutex.clone()), length: 0, is_write, is_volatile: false, ordering };
+        self.target_of(mutex)?;
+        if self.must_announce() {
+            return Ok(Some(Event::Before(ordered)));
+        }
+        self.complete(Scalar::ZERO.into())?;
+        Ok(self.outside.is_some().then_some(Event::After(ordered)))
     }
 
     fn compute_listed(&mut self, name: &str, site: &CallSite) -> Result<Scalar> {

@@ -147,7 +147,7 @@ impl Memory {
             for address in guard.promise.initializes.into_iter().flatten().filter(|_| can_write) {
                 let is_unset = guard.marks.get(&address).is_none_or(|marks| marks & INITIALIZED == 0);
                 if is_unset && (object.base..object.end()).contains(&address) {
-                    object.set(address, Byte { epoch: self.epoch, ..Byte::UNDEF });
+                    object.set(address, Byte { epoch: object.byte(address).epoch, ..Byte::UNDEF });
                 }
             }
         }
@@ -236,7 +236,7 @@ impl Memory {
                 let effects = activation.limits.effects;
                 let allowed = match provenance {
                     _ if object.is_constant || object.site == Site::Runtime => ModRef::BOTH,
-                    Provenance::ANY | Provenance::NONE => effects.overall(),
+                    _ if object.base == 0 || provenance == Provenance::ANY => effects.overall(),
                     _ if self.guards(provenance).any(|guard| guard.serial == activation.serial) => {
                         effects.on(MemoryKind::Argument)
                     }

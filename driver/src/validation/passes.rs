@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use memopt_check::{Corpus, Counterexample, Options, Program, Report, Scope, Subject, changed_blocks, refines};
 use memopt_ir::cfg::Flow;
-use memopt_ir::{Function, Global, Inst, Module};
+use memopt_ir::{Arg, Function, Global, Inst, Module};
 use memopt_memssa::{Alias, Effects, Location, Memory, ModuleFacts, View};
 use memopt_passes::Observer;
 use rustc_hash::FxHashMap;
@@ -13,6 +13,10 @@ use super::{Comparison, Coverage, Miscompile, Validation, compare_modules};
 
 /// The one module pass that changes nothing but attributes, which have to hold for any caller.
 const INFERS_ATTRIBUTES: &str = "function-attrs";
+
+/// The function passes that fit a function to its callers, and to what internal globals can hold. They are checked as
+/// module passes are: from the functions that other modules can call.
+const RELY_ON_CALLERS: [&str; 3] = ["devirtualize", "thread-local-atomics", "thread-local-locks"];
 
 /// The state of the module before the running pass.
 enum Snapshot {
@@ -52,7 +56,7 @@ impl<'a, 'o> Validator<'a, 'o> {
             Snapshot::Function(old) => {
                 let place = module.functions.iter().position(|func| func.global() == old.global());
                 module.functions[place.expect("a function pass keeps its function")] = old;
-                (crate::print(module), false)
+                (crate::print(module), RELY_ON_CALLERS.contains(&pass))
             }
         };
         Err(Box::new(Miscompile { pass, function, counterexample, before, after, is_module_pass }))
@@ -66,7 +70,7 @@ impl<'a, 'o> Validator<'a, 'o> {
         // A small function is where a test puts its one delicate case, and its runs are cheap.
         options.min_inputs = (effort * 120 / size.max(12)).max(2) as u32;
         options.steps_per_run = (2000 + 4 * size) * effort.div_ceil(10);
-        options.total_steps = effort * (1200 + (blocks as u64).min(4096) * (60 + size / 16).min(800));
+        options.total_steps = effort * (1200 + (blocks as u64).min(4096) * (160 + size / 8).min(1200));
         options
     }
 
@@ -99,11 +103,31 @@ impl<'a, 'o> Validator<'a, 'o> {
         let mut options: Options = Self::options(self.settings, before, changed.len());
         (options.wanted, options.may_skip_callees) = (Some(changed.as_slice()), true);
         options.are_apart = facts.points_to().map(|_| &are_apart as _);
+        let is_internal = ctx.global(func.global()).linkage.is_local();
+        if RELY_ON_CALLERS.contains(&pass) {
+            options.scope = Scope::Module;
+            if is_internal {
+                self.coverage.changed_blocks += changed.len() as u64;
+                return self.coverage.unchecked.push((
+                    pass,
+                    ctx.global_name(func.global()).into(),
+                    "the pass relies on its callers".into(),
+                ));
+            }
+        }
         let program = Program::new(module);
         let (source, target) = (program.with_body(before), program.with_body(func));
         let corpus = self.corpora.entry(func.global()).or_default();
-        let report =
+        let mut report =
             refines(Subject { program: &source, func: before }, Subject { program: &target, func }, &options, corpus);
+        // By the points-to sets nothing calls this function, so anything may have been assumed of its arguments.
+        report.counterexample.take_if(|_| {
+            let (effects, flow) = (Effects { ctx, func: before, facts }, Flow::new(before));
+            let memory = Memory::new(effects, &flow);
+            let pointees = |arg: Arg| facts.points_to()?.pointees(&View::new(effects, &flow, &memory), arg.into());
+            let mut pointers = before.args().filter(|&arg| ctx.is_pointer(before.type_of(ctx, arg.into())));
+            is_internal && pointers.any(|arg| pointees(arg).is_some_and(|set| set.is_empty()))
+        });
         self.coverage.changed_blocks += report.wanted as u64;
         self.coverage.reached_blocks += report.reached as u64;
         self.record(pass, ctx.global_name(func.global()).into(), report);
