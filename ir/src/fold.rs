@@ -4,4 +4,6 @@
 
 pub use crate::eval::cast;
 pub use crate::facts::is_well_defined;
+#[doc(hidden)]
+pub use crate::simplify::find_member_value;
 pub use crate::simplify::{load_from_constant, simplify, simplify_binary, simplify_cast, simplify_icmp};

@@ -25,6 +25,8 @@ pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms};
 pub use editor::cfg_edits::CfgEdits;
 pub use editor::{Editor, merge};
 pub use effects::call_graph::{CallGraph, has_exact_body};
+#[doc(hidden)]
+pub use effects::library::is_deallocator;
 pub use effects::{Allocation, Behavior, Effects, InitialBytes, UseEffect};
 pub use facts::{AliasAnalysis, AnalysisOptions, ArgumentSummary, ModuleFacts};
 pub use local::alias::Alias;

@@ -172,7 +172,15 @@ impl Context {
     pub fn globals_in_order(&self) -> Vec<Global> {
         let mut globals: Vec<Global> = self.globals().collect();
         globals[self.ordered_globals..].sort_by_key(|&global| self.symbol(self.global(global).name));
+        globals.retain(|&global| !self.global(global).is_erased);
         globals
+    }
+
+    /// Leaves `global` out of [`Context::globals_in_order`], and frees its name.
+    pub(crate) fn erase_global(&mut self, global: Global) {
+        let name = self.global(global).name;
+        self.global_names.get_mut().expect("adding a global does not panic").remove(&name);
+        self.global_mut(global).is_erased = true;
     }
 
     /// The global called `name`, which `create` describes if the module has none yet.
@@ -200,7 +208,7 @@ impl Context {
         self.globals.get_mut(global.index()).expect("a global belongs to its context")
     }
 
-    /// Every global, in the order they were added.
+    /// Every global, in the order they were added. Those that a pass has erased are among them, as declarations.
     pub fn globals(&self) -> impl Iterator<Item = Global> + use<> {
         (0..self.globals.len()).map(Global::new)
     }

@@ -180,6 +180,8 @@ pub struct GlobalData {
     pub kind: GlobalKind,
     /// Whether the module has the `SemanticInterposition` flag.
     pub(crate) semantic_interposition: bool,
+    /// Whether a pass has taken it out of the module.
+    pub(crate) is_erased: bool,
 }
 
 impl GlobalData {
@@ -202,6 +204,7 @@ impl GlobalData {
             metadata: Attachments::EMPTY,
             kind,
             semantic_interposition: false,
+            is_erased: false,
         }
     }
 

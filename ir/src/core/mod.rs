@@ -6,6 +6,7 @@ pub(crate) mod context;
 pub(crate) mod cursor;
 pub(crate) mod data_layout;
 pub(crate) mod debug_record;
+mod erase;
 pub(crate) mod function;
 pub(crate) mod global;
 pub(crate) mod inst;

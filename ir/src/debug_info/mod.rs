@@ -1,11 +1,14 @@
 //! What passes need to keep debug information true: typed views of its nodes, and the repair of records.
 
+mod inlining;
 mod salvage;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
+#[doc(hidden)]
+pub use self::inlining::InlinedLocations;
 pub use self::salvage::settle_records;
 use crate::core::metadata::expression::{FRAGMENT, operations};
 use crate::{Context, Md, NodeKind};

@@ -11,12 +11,8 @@ const MAX_INSERTIONS: usize = 32;
 const MAX_MEMBERS: u64 = 64;
 
 /// The member of `aggregate` at `path`, if it is a constant or was put there by an `insertvalue`.
-pub(crate) fn find_member_value(
-    ctx: &Context,
-    func: &Function,
-    mut aggregate: Value,
-    mut path: &[u32],
-) -> Option<Value> {
+#[doc(hidden)]
+pub fn find_member_value(ctx: &Context, func: &Function, mut aggregate: Value, mut path: &[u32]) -> Option<Value> {
     for _ in 0..MAX_INSERTIONS {
         if path.is_empty() {
             return Some(aggregate);

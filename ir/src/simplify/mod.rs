@@ -16,7 +16,8 @@ mod float;
 mod intrinsic;
 mod pointer;
 
-pub(crate) use self::aggregate::{find_member_value, insert_value, vector_operation};
+pub use self::aggregate::find_member_value;
+pub(crate) use self::aggregate::{insert_value, vector_operation};
 pub use self::binary::simplify_binary;
 pub use self::cast::simplify_cast;
 pub use self::compare::simplify_icmp;

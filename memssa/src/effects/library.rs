@@ -114,7 +114,8 @@ pub(crate) fn is_c_convention(sig: &CallSigData) -> bool {
 
 /// Whether a function of this name ends the life of the object that it is given, whatever its body does. A program
 /// may define these itself, often with a body that never touches the object.
-pub(crate) fn is_deallocator(name: &[u8]) -> bool {
+#[doc(hidden)]
+pub fn is_deallocator(name: &[u8]) -> bool {
     match name {
         b"free" | b"cfree" | b"free_sized" | b"free_aligned_sized" => true,
         b"realloc" | b"reallocf" | b"reallocarray" => true,

@@ -1,6 +1,8 @@
 //! The analyses that several passes share, above those of `memopt_memssa`.
 
 pub(crate) mod between;
+pub(crate) mod counted_loop;
+pub(crate) mod guards;
 pub(crate) mod liveness;
 pub(crate) mod loop_overwrite;
 pub(crate) mod must_execute;

@@ -1,5 +1,6 @@
 //! What a pass is: its description, and the function or module that it is handed.
 
+pub(crate) mod callees;
 pub(crate) mod host;
 pub(crate) mod module_unit;
 pub(crate) mod unit;
@@ -30,6 +31,8 @@ pub(crate) enum Action {
     Print(fn(&Module, &ModuleFacts, &crate::RunOptions, &mut crate::Outcome)),
     /// Checks the module.
     Verify,
+    /// Changes one function at a time, callees first, and may read those that are finished.
+    CallGraph(fn(&mut Unit, &callees::Callees)),
 }
 
 /// A pass, as pipeline text names it.
@@ -47,11 +50,24 @@ pub struct PassInfo {
     /// Parameters of LLVM's pass that are accepted, also with `no-` or `=N`, and change nothing.
     pub(crate) ignored_parameters: &'static [&'static str],
     pub(crate) action: Action,
+    /// What a module pass does within a walk of the call graph, for the bodies at these places in the module.
+    pub(crate) on_layer: Option<fn(&mut ModuleUnit, &[usize])>,
+    /// Whether it also runs on `optnone` functions.
+    pub(crate) is_required: bool,
 }
 
 impl PassInfo {
     pub(crate) const fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
-        Self { name, summary, switches: &[], statistics: &[], ignored_parameters: &[], action }
+        Self {
+            name,
+            summary,
+            switches: &[],
+            statistics: &[],
+            ignored_parameters: &[],
+            action,
+            on_layer: None,
+            is_required: false,
+        }
     }
 }
 

@@ -24,6 +24,23 @@ impl ModuleUnit<'_> {
         }
     }
 
+    /// Takes `globals` out of the module, with the remarks on their instructions.
+    pub(crate) fn erase_globals(&mut self, globals: &[memopt_ir::Global]) {
+        self.module.erase_globals(globals);
+        self.forget_remarks_without_body();
+    }
+
+    /// Drops the remarks on functions whose bodies have gone.
+    pub(crate) fn forget_remarks_without_body(&mut self) {
+        let ctx = &self.module.ctx;
+        self.outcome.remarks.retain(|remark| !ctx.global(remark.function).is_declaration());
+    }
+
+    /// Drops the summaries and points-to sets, after a change to what the functions' arguments or objects are.
+    pub(crate) fn forget_facts(&mut self) {
+        *self.facts = ModuleFacts::new(self.module, self.facts.options.clone());
+    }
+
     /// Remarks on the module.
     pub fn note(&mut self, pass: &'static str, message: String) {
         self.outcome.notes.push(Note { pass, message });

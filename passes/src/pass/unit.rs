@@ -14,6 +14,8 @@ use crate::{Report, Switch};
 pub(crate) struct Analyses {
     flow: Option<Rc<Flow>>,
     memory: Option<Memory>,
+    /// How many functions have been inlined into one another, and then here, only because they had one caller.
+    pub(crate) sole_call_depth: u32,
 }
 
 /// A function on its way through the pipeline.
@@ -47,7 +49,7 @@ impl Unit<'_> {
     /// The editor and the report. MemorySSA is built unless earlier passes have kept it up to date.
     pub fn edit(&mut self) -> (Editor<'_>, &mut Report) {
         self.flow();
-        let Analyses { flow, memory } = &mut *self.analyses;
+        let Analyses { flow, memory, .. } = &mut *self.analyses;
         let flow = flow.as_deref().expect("it has just been computed");
         memory.iter_mut().for_each(Memory::refresh);
         let memory = memory
@@ -85,7 +87,7 @@ impl Unit<'_> {
     /// Compares the MemorySSA that passes have kept up to date with a fresh one.
     pub(crate) fn check_memory(&mut self) -> Result<(), String> {
         match &*self.analyses {
-            Analyses { flow: Some(flow), memory: Some(memory) } => {
+            Analyses { flow: Some(flow), memory: Some(memory), .. } => {
                 View::new(self.effects(), flow, memory).check_memory_ssa()
             }
             _ => Ok(()),

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::analysis::wipes::find_wipes;
 use crate::pass::Action;
+use crate::pass::callees::Callees;
 use crate::pass::host::HostAction;
 use crate::pass::unit::Analyses;
 use crate::pipeline::Step;
@@ -52,7 +53,7 @@ pub struct RunError {
 }
 
 impl RunError {
-    fn new(step: &Step, message: String) -> Self {
+    pub(super) fn new(step: &Step, message: String) -> Self {
         Self { pass: step.name(), function: String::new(), message, is_hosts: step.is_hosts() }
     }
 
@@ -87,7 +88,9 @@ pub fn run(
     // A host's pass ends its stage, since it may make the facts untrue.
     for stage in pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()) {
         let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome };
-        if stage[0].is_function_pass() {
+        if let Step::BottomUp(steps) = &stage[0] {
+            super::bottom_up::run(&mut unit, steps, options, &mut observer)?;
+        } else if stage[0].is_function_pass() {
             crate::analysis::require::named_in_chain(&mut unit);
             options.progress.iter().for_each(|it| {
                 it.start(module.functions.iter().filter(|func| is_optimized(&module.ctx, func)).count())
@@ -157,7 +160,7 @@ fn run_on_module(
     result.map_err(|message| RunError::new(step, message))
 }
 
-fn catch_panic(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+pub(super) fn catch_panic(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(text.unwrap_or("the pass panicked").to_owned())
@@ -168,7 +171,7 @@ fn verify(ctx: &Context, func: &Function) -> Result<(), String> {
     memopt_ir::verify::verify_function(ctx, func).map_err(|fault| fault.describe(ctx, func))
 }
 
-fn is_optimized(ctx: &Context, func: &Function) -> bool {
+pub(super) fn is_optimized(ctx: &Context, func: &Function) -> bool {
     !func.attrs(ctx).has(AttrKind::OptimizeNone)
 }
 
@@ -185,9 +188,9 @@ fn run_in_parallel(
     let run_one = |scratch: &mut Bump, (place, func): (usize, &mut Function)| {
         scratch.reset();
         let (mut job, mut analyses) = (Job::new(func, options), Analyses::default());
-        let result = stage
-            .iter()
-            .try_for_each(|step| job.run(Shared { ctx, facts, options, scratch }, func, &mut analyses, step));
+        let result = stage.iter().try_for_each(|step| {
+            job.run(Shared { ctx, facts, options, scratch, callees: None }, func, &mut analyses, step)
+        });
         options.progress.iter().for_each(|progress| progress.advance());
         (place, result.map(|()| job))
     };
@@ -217,7 +220,7 @@ fn run_observed(
         let (mut job, mut analyses) = (Job::new(&module.functions[place], options), Analyses::default());
         for step in stage {
             if observer.before_pass(module, &module.functions[place], step.name()) {
-                let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch };
+                let shared = Shared { ctx: &module.ctx, facts, options, scratch: &scratch, callees: None };
                 job.run(shared, &mut module.functions[place], &mut analyses, step)?;
                 observer.after_pass_with(module, &module.functions[place], step.name(), facts);
             }
@@ -229,21 +232,23 @@ fn run_observed(
 }
 
 /// What a thread lends to each pass that it runs.
-struct Shared<'a> {
-    ctx: &'a Context,
-    facts: &'a ModuleFacts,
-    options: &'a RunOptions,
-    scratch: &'a Bump,
+pub(super) struct Shared<'a> {
+    pub(super) ctx: &'a Context,
+    pub(super) facts: &'a ModuleFacts,
+    pub(super) options: &'a RunOptions,
+    pub(super) scratch: &'a Bump,
+    /// The finished functions, within a walk of the call graph.
+    pub(super) callees: Option<Callees<'a>>,
 }
 
 /// What one function's passes have reported.
-struct Job {
+pub(super) struct Job {
     report: Report,
     times: Vec<PassTime>,
 }
 
 impl Job {
-    fn report_to(self, outcome: &mut Outcome) {
+    pub(super) fn report_to(self, outcome: &mut Outcome) {
         for (statistic, count) in self.report.counts {
             add_count(&mut outcome.statistics, statistic, count);
         }
@@ -253,18 +258,18 @@ impl Job {
         }
     }
 
-    fn new(func: &Function, options: &RunOptions) -> Self {
+    pub(super) fn new(func: &Function, options: &RunOptions) -> Self {
         Self { report: Report::new(func, options.remarks), times: Vec::new() }
     }
 
-    fn run(
+    pub(super) fn run(
         &mut self,
         shared: Shared,
         func: &mut Function,
         analyses: &mut Analyses,
         step: &Step,
     ) -> Result<(), RunError> {
-        let Shared { ctx, facts, options, scratch } = shared;
+        let Shared { ctx, facts, options, scratch, callees } = shared;
         let (pass, settings) = (step.name(), step.settings());
         self.report.start(pass);
         let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings };
@@ -273,6 +278,9 @@ impl Job {
             let start = options.time_passes.then(Instant::now);
             match step {
                 Step::Ours(PassInfo { action: Action::Function(run_pass), .. }, _) => run_pass(&mut unit),
+                Step::Ours(PassInfo { action: Action::CallGraph(run_pass), .. }, _) => {
+                    run_pass(&mut unit, &callees.expect("a call-graph pass is in a walk of the call graph"));
+                }
                 Step::Host(HostPass { action: HostAction::Function(run_pass), .. }) => {
                     run_pass(&mut unit).map_err(|error| error.to_string())?;
                 }

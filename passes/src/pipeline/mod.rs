@@ -1,8 +1,11 @@
 //! Pipeline text, as in `-passes='function(sroa,loop-mssa(licm),gvn<no-load-pre>)'`.
 //!
-//! Every pass here handles a whole function or the whole module, so `module(...)`, `cgscc(...)`, `function(...)`, `loop(...)` and
-//! `loop-mssa(...)` only group, and a pipeline is the list of its passes.
+//! A pipeline has three levels. Module passes run one after another. Neighbouring function passes form a stage, so
+//! `module(...)`, `function(...)`, `loop(...)` and `loop-mssa(...)` only group. A `cgscc(...)` that holds an inliner is a
+//! walk of the call graph, in which each function goes through all the group's passes before its callers start.
 
+mod bottom_up;
+mod levels;
 pub(crate) mod manager;
 pub(crate) mod registry;
 pub(crate) mod typed;
@@ -33,36 +36,13 @@ const ANALYSES: [&str; 11] = [
     "scalar-evolution",
 ];
 
-/// The passes of each `default<...>` pipeline. The order of `O2` has these reasons:
-///
-/// 1. `sroa`, `early-cse` and `simplifycfg` shrink each body, so that the analyses across functions have less to read
-///    and see pointers as values, not as the contents of slots.
-/// 2. `function-attrs` comes before `require<points-to>`, whose constraints use the inferred attributes.
-/// 3. `heap-to-stack` and `memcpyopt` make new slots and free old ones of their copies, so `sroa` runs again.
-/// 4. `licm` comes before `gvn`, which then merges the loads that were hoisted, and forwards to the promoted ones.
-/// 5. `const-tables` needs `gvn` to have made the stored values constant.
-/// 6. The second `memcpyopt` takes the copies that `gvn` has stopped reading. `dse` follows every pass that leaves a
-///    write dead, and `adce` and `simplifycfg` remove what only the dead writes used.
-const LEVELS: [(&str, &str); 6] = [
-    ("O0", "verify"),
-    ("O1", "sroa,early-cse<memssa>,memcpyopt,dse,simplifycfg"),
-    (
-        "O2",
-        "sroa,early-cse<memssa>,simplifycfg,function-attrs,require<points-to>,\
-         const-globals,thread-local-locks,devirtualize,thread-local-atomics,\
-         heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
-         const-tables,memcpyopt,dse<sink-stores>,adce,simplifycfg",
-    ),
-    ("O3", "default<O2>"),
-    ("Os", "default<O2>"),
-    ("Oz", "default<O1>"),
-];
-
 /// One pass with its parameters.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Ours(&'static PassInfo, Vec<(&'static Switch, bool)>),
     Host(HostPass),
+    /// A walk of the call graph: function and call-graph passes, and module passes that can take a layer at a time.
+    BottomUp(Vec<Step>),
 }
 
 impl Step {
@@ -70,6 +50,7 @@ impl Step {
         match self {
             Self::Ours(pass, _) => pass.name,
             Self::Host(pass) => pass.name(),
+            Self::BottomUp(_) => "cgscc",
         }
     }
 
@@ -85,7 +66,22 @@ impl Step {
         match self {
             Self::Ours(pass, _) => matches!(pass.action, Action::Function(_)),
             Self::Host(pass) => matches!(pass.action, HostAction::Function(_)),
+            Self::BottomUp(_) => false,
         }
+    }
+
+    /// Whether it can be part of a walk of the call graph. A host's pass cannot, since it may add calls.
+    fn fits_call_graph(&self) -> bool {
+        match self {
+            Self::Ours(pass, _) => self.is_function_pass() || pass.on_layer.is_some(),
+            Self::Host(_) => false,
+            Self::BottomUp(_) => true,
+        }
+    }
+
+    /// The passes that it consists of.
+    fn passes(&self) -> &[Step] {
+        if let Self::BottomUp(steps) = self { steps } else { std::slice::from_ref(self) }
     }
 }
 
@@ -128,7 +124,8 @@ impl Pipeline {
     pub fn parse_with(text: &str, host: &[HostPass]) -> Result<Self, PipelineError> {
         let malformed = |problem: &str| PipelineError(format!("invalid pipeline '{text}': {problem}"));
         let mut pipeline = Self::default();
-        let (mut depth, mut follows_group) = (0usize, false);
+        // For each open group, where its steps start if it is a `cgscc`.
+        let (mut groups, mut follows_group) = (Vec::new(), false);
         if text.trim().is_empty() {
             return Ok(pipeline);
         }
@@ -146,16 +143,28 @@ impl Pipeline {
                     if !ADAPTORS.contains(&name) {
                         return Err(PipelineError::unknown("pass adaptor", name, ADAPTORS));
                     }
-                    depth += 1;
+                    groups.push((name == "cgscc").then_some(pipeline.steps.len()));
                 }
                 _ => pipeline.push(word, host)?,
             }
             follows_group = delimiter == Some(b')');
             if follows_group {
-                depth = depth.checked_sub(1).ok_or_else(|| malformed("unmatched ')'"))?;
+                let start = groups.pop().ok_or_else(|| malformed("unmatched ')'"))?;
+                start.into_iter().for_each(|start| pipeline.join_walks(start));
             }
         }
-        if depth == 0 { Ok(pipeline) } else { Err(malformed("missing ')'")) }
+        if groups.is_empty() { Ok(pipeline) } else { Err(malformed("missing ')'")) }
+    }
+
+    /// Makes one walk of the call graph out of each run of steps, from `start` on, that has an inliner.
+    fn join_walks(&mut self, start: usize) {
+        for run in self.steps.split_off(start).chunk_by(|a, b| a.fits_call_graph() && b.fits_call_graph()) {
+            if run.iter().any(|step| matches!(step, Step::BottomUp(_))) {
+                self.steps.push(Step::BottomUp(run.iter().flat_map(Step::passes).cloned().collect()));
+            } else {
+                self.steps.extend_from_slice(run);
+            }
+        }
     }
 
     /// Turns off the mechanism called `name` wherever the pipeline has it: a whole pass, or a parameter of one.
@@ -168,14 +177,7 @@ impl Pipeline {
         if !known.contains(&name) {
             return Err(PipelineError::unknown("pass or parameter", name, known));
         }
-        self.steps.retain(|step| step.name() != name);
-        for step in &mut self.steps {
-            if let Step::Ours(pass, settings) = step {
-                settings.retain(|setting| setting.0.name != name);
-                settings
-                    .extend(pass.switches.iter().filter(|switch| switch.name == name).map(|&switch| (switch, false)));
-            }
-        }
+        switch_off(&mut self.steps, name);
         Ok(())
     }
 
@@ -190,10 +192,10 @@ impl Pipeline {
             _ => (word, ""),
         };
         match name {
-            "default" => {
-                let level = LEVELS.iter().find(|level| level.0 == parameters);
-                let unknown = || PipelineError::unknown("optimization level", parameters, LEVELS.map(|level| level.0));
-                self.steps.extend(level.ok_or_else(unknown)?.1.parse::<Self>()?.steps);
+            "default" | "memory" => {
+                let text = if name == "default" { levels::default(parameters) } else { levels::memory(parameters) };
+                let unknown = || PipelineError::unknown("optimization level", parameters, levels::NAMES);
+                self.steps.extend(text.ok_or_else(unknown)?.parse::<Self>()?.steps);
             }
             "require" | "invalidate" if ANALYSES.contains(&parameters) => {}
             "require" | "invalidate" => return Err(PipelineError::unknown("analysis", parameters, ANALYSES)),
@@ -204,11 +206,28 @@ impl Pipeline {
             _ => {
                 let known = all_passes().iter().map(|pass| pass.name).chain(host.iter().map(HostPass::name));
                 let pass = find(name).ok_or_else(|| PipelineError::unknown("pass name", name, known))?;
-                self.steps.push(Step::Ours(pass, parse_parameters(pass, parameters)?));
+                let step = Step::Ours(pass, parse_parameters(pass, parameters)?);
+                let needs_walk = matches!(pass.action, Action::CallGraph(_));
+                self.steps.push(if needs_walk { Step::BottomUp(vec![step]) } else { step });
             }
         }
         Ok(())
     }
+}
+
+fn switch_off(steps: &mut Vec<Step>, name: &str) {
+    for step in steps.iter_mut() {
+        match step {
+            Step::Ours(pass, settings) => {
+                settings.retain(|setting| setting.0.name != name);
+                settings
+                    .extend(pass.switches.iter().filter(|switch| switch.name == name).map(|&switch| (switch, false)));
+            }
+            Step::BottomUp(steps) => switch_off(steps, name),
+            Step::Host(_) => {}
+        }
+    }
+    steps.retain(|step| step.name() != name && !step.passes().is_empty());
 }
 
 fn parse_parameters(pass: &PassInfo, text: &str) -> Result<Vec<(&'static Switch, bool)>, PipelineError> {
@@ -228,6 +247,9 @@ fn parse_parameters(pass: &PassInfo, text: &str) -> Result<Vec<(&'static Switch,
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())?;
+        if let Self::BottomUp(steps) = self {
+            return write!(f, "({})", Pipeline { steps: steps.clone() });
+        }
         let spell = |&(switch, is_on): &(&Switch, bool)| format!("{}{}", if is_on { "" } else { "no-" }, switch.name);
         let settings: Vec<String> = self.settings().iter().map(spell).collect();
         if settings.is_empty() { Ok(()) } else { write!(f, "<{}>", settings.join(";")) }

@@ -41,6 +41,18 @@ pub enum Missed {
     Unprofitable,
     /// A walk ran out of its budget.
     WalkTooLong,
+    /// The callee or the call is `noinline`.
+    InliningForbidden,
+    /// The copy would be larger than its gain is worth.
+    TooLarge,
+    /// The linker may put another body in the callee's place.
+    BodyMayBeReplaced,
+    /// The code has an instruction or a property that a copy cannot have.
+    CannotBeCopied,
+    /// The callee's attributes give its instructions a meaning that they would not have in the caller.
+    AttributesDiffer,
+    /// It is not known how many times the loop runs.
+    UnknownTripCount,
 }
 
 impl Missed {
@@ -88,6 +100,12 @@ impl Missed {
             Self::MayBeFreedBy(_) => "it may be freed by",
             Self::Unprofitable => "the change would not pay",
             Self::WalkTooLong => "the search ran past -memssa-check-limit",
+            Self::InliningForbidden => "it is marked noinline",
+            Self::TooLarge => "the copy would be too large",
+            Self::BodyMayBeReplaced => "the linker may replace the callee",
+            Self::CannotBeCopied => "the code cannot be copied",
+            Self::AttributesDiffer => "the attributes of the caller and the callee differ",
+            Self::UnknownTripCount => "the number of iterations is not known",
         }
     }
 }

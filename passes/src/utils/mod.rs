@@ -3,7 +3,13 @@
 pub(crate) mod addresses;
 pub(crate) mod block_map;
 pub(crate) mod budget;
+pub(crate) mod constants;
+pub(crate) mod copies;
 pub(crate) mod dead_code;
 pub(crate) mod edges;
+pub(crate) mod flags;
 pub(crate) mod loop_form;
+pub(crate) mod references;
+pub(crate) mod signatures;
 pub(crate) mod transfers;
+pub(crate) mod weights;

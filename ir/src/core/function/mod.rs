@@ -137,6 +137,25 @@ impl Function {
         self.args.keys()
     }
 
+    /// Adds an argument after the others. The caller changes the function's type to match.
+    #[doc(hidden)]
+    pub fn push_arg(&mut self, ty: Type) -> Arg {
+        self.args.push(ArgData { ty, first_use: None.into(), name: Name::default() })
+    }
+
+    /// Keeps only the arguments in `order`, and renumbers them so. The others are unused, and become poison in debug
+    /// records. The caller changes the function's type to match.
+    #[doc(hidden)]
+    pub fn reorder_args(&mut self, ctx: &Context, order: &[Arg]) {
+        let mut renamed: Vec<Value> = self.args.values().map(|arg| ctx.poison(arg.ty).into()).collect();
+        order.iter().enumerate().for_each(|(place, arg)| renamed[arg.index()] = Arg::new(place).into());
+        self.args = order.iter().map(|&arg| self.args[arg].clone()).collect();
+        let rename = |value: Value| value.as_arg().map_or(value, |arg| renamed[arg.index()]);
+        self.operands.iter_mut().for_each(|operand| *operand = rename(*operand));
+        self.insts.values_mut().for_each(|data| data.replacement = data.replacement.map(rename).into());
+        self.records.values_mut().flatten().for_each(|record| record.map_values(rename));
+    }
+
     /// One more than the highest index of an instruction, erased ones included: the size of a side table.
     #[inline]
     pub fn inst_capacity(&self) -> usize {

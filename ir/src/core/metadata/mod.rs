@@ -201,6 +201,20 @@ impl Context {
         md.node_index().map(|index| self.metadata.nodes.get(index))
     }
 
+    /// Puts `null` in the place of every constant that names an erased global.
+    pub(crate) fn clear_erased_from_metadata(&mut self) {
+        for index in 0..self.md_node_count() {
+            let node = self.metadata.nodes.get(index);
+            let is_erased = |&position: &usize| {
+                let constant = Md::from_word(node.word(position)).and_then(|md| self.md_const(md));
+                constant.is_some_and(|constant| self.mentions_erased(constant))
+            };
+            for position in node.operand_positions().filter(is_erased).collect::<Vec<_>>() {
+                self.metadata.nodes.get_mut(index).words[position] = 0;
+            }
+        }
+    }
+
     /// One more than the highest [`Md::node_index`].
     pub(crate) fn md_node_count(&self) -> usize {
         self.metadata.nodes.len()

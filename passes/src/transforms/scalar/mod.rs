@@ -2,4 +2,5 @@
 
 pub(crate) mod dce;
 pub(crate) mod early_cse;
+pub(crate) mod instcombine;
 pub(crate) mod instsimplify;

@@ -38,6 +38,7 @@ statistics!("function-attrs" {
 
 pub(crate) static PASS: PassInfo = PassInfo {
     statistics: STATISTICS,
+    on_layer: Some(run_on_layer),
     ignored_parameters: &["skip-non-recursive-function-attrs"],
     ..PassInfo::new("function-attrs", "Infers what each function reads, writes and captures", Action::Module(run))
 };
@@ -51,39 +52,55 @@ fn run(unit: &mut ModuleUnit) {
     let mut places = SecondaryMap::<Global, usize>::new();
     unit.module.functions.iter().enumerate().for_each(|(place, func)| places[func.global()] = place);
     for component in graph.bottom_up() {
-        let ctx = &unit.module.ctx;
-        let is_readable = |&place: &usize| {
-            let attrs = unit.module.functions[place].attrs(ctx);
-            // The body of an allocator's `free` looks like that of a function that frees nothing.
-            ![AttrKind::OptimizeNone, AttrKind::PresplitCoroutine, AttrKind::AllocKind]
-                .iter()
-                .any(|&kind| attrs.has(kind))
-        };
-        let members = component.iter().map(|&member| places[member]).filter(is_readable);
-        let member = |place: usize| {
-            let func = &unit.module.functions[place];
-            Member { place, declared: attrs_of(ctx, func), fresh_slot: fresh_slots[func.global()] }
-        };
-        let members: Vec<Member> = members.map(member).collect();
-        let is_recursive = graph.is_recursive(component);
-        let fixed_point =
-            (is_recursive && members.len() <= MAX_MEMBERS).then(|| find_fixed_point(unit, &members)).flatten();
-        let conclusions =
-            fixed_point.unwrap_or_else(|| members.iter().map(|member| member.read(unit, is_recursive).0).collect());
-        for (member, conclusion) in members.iter().zip(conclusions) {
-            let func = &unit.module.functions[member.place];
-            let (function, has_changed) = (func.global(), attrs_of(&unit.module.ctx, func) != member.declared);
-            let summaries: Vec<_> =
-                conclusion.args.into_iter().map(|arg| arg.map(|arg| arg.bytes).unwrap_or_default()).collect();
-            let has_ranges =
-                |bytes: &Option<memopt_memssa::ByteSet>| bytes.as_ref().is_some_and(|bytes| !bytes.is_empty());
-            unit.count(&DESCRIBED, has_changed.into());
-            unit.count(
-                &SUMMARIZED,
-                summaries.iter().filter(|arg| has_ranges(&arg.reads) || has_ranges(&arg.writes)).count() as u64,
-            );
-            unit.facts.set_summaries(function, summaries);
+        let members: Vec<usize> = component.iter().map(|&member| places[member]).collect();
+        describe(unit, &members, graph.is_recursive(component), &fresh_slots);
+    }
+}
+
+/// Reads each body alone. A call that closes a cycle counts for what its callee has been given so far.
+fn run_on_layer(unit: &mut ModuleUnit, places: &[usize]) {
+    for &place in places {
+        if memopt_memssa::has_exact_body(&unit.module.ctx, unit.module.functions[place].global()) {
+            describe(unit, &[place], false, &SecondaryMap::new());
         }
+    }
+}
+
+/// Gives attributes and summaries to the functions of one component.
+fn describe(
+    unit: &mut ModuleUnit,
+    places: &[usize],
+    is_recursive: bool,
+    fresh_slots: &SecondaryMap<Global, Option<fresh_slots::Slot>>,
+) {
+    let ctx = &unit.module.ctx;
+    let is_readable = |&place: &usize| {
+        let attrs = unit.module.functions[place].attrs(ctx);
+        // The body of an allocator's `free` looks like that of a function that frees nothing.
+        ![AttrKind::OptimizeNone, AttrKind::PresplitCoroutine, AttrKind::AllocKind].iter().any(|&kind| attrs.has(kind))
+    };
+    let members = places.iter().copied().filter(is_readable);
+    let member = |place: usize| {
+        let func = &unit.module.functions[place];
+        Member { place, declared: attrs_of(ctx, func), fresh_slot: fresh_slots[func.global()] }
+    };
+    let members: Vec<Member> = members.map(member).collect();
+    let fixed_point =
+        (is_recursive && members.len() <= MAX_MEMBERS).then(|| find_fixed_point(unit, &members)).flatten();
+    let conclusions =
+        fixed_point.unwrap_or_else(|| members.iter().map(|member| member.read(unit, is_recursive).0).collect());
+    for (member, conclusion) in members.iter().zip(conclusions) {
+        let func = &unit.module.functions[member.place];
+        let (function, has_changed) = (func.global(), attrs_of(&unit.module.ctx, func) != member.declared);
+        let summaries: Vec<_> =
+            conclusion.args.into_iter().map(|arg| arg.map(|arg| arg.bytes).unwrap_or_default()).collect();
+        let has_ranges = |bytes: &Option<memopt_memssa::ByteSet>| bytes.as_ref().is_some_and(|bytes| !bytes.is_empty());
+        unit.count(&DESCRIBED, has_changed.into());
+        unit.count(
+            &SUMMARIZED,
+            summaries.iter().filter(|arg| has_ranges(&arg.reads) || has_ranges(&arg.writes)).count() as u64,
+        );
+        unit.facts.set_summaries(function, summaries);
     }
 }
 

@@ -1,0 +1,221 @@
+//! Loops in rotated standard form, and how many times they run.
+//!
+//! ```llvm
+//! loop:
+//!   %i = phi i64 [ %start, %preheader ], [ %next, %latch ]
+//! latch:
+//!   %next = add nsw i64 %i, 1
+//!   %more = icmp slt i64 %next, %bound          ; the body runs smax(%bound, %start + 1) - %start times
+//!   br i1 %more, label %loop, label %exit
+//! ```
+//!
+//! A [`SimpleLoop`] holds only blocks, so it stays true while other loops of the function are changed.
+
+use memopt_ir::cfg::{Flow, Loop};
+use memopt_ir::facts::Known;
+use memopt_ir::{
+    BinOp, Block, CastOp, Context, Cursor, Flags, Function, Inst, IntPred, Op, Type, Value, constant_gep_offset,
+};
+use rustc_hash::FxHashSet;
+
+use crate::utils::copies::{can_copy, size_of};
+
+/// A loop with a preheader and one latch.
+pub(crate) struct SimpleLoop {
+    pub(crate) preheader: Block,
+    pub(crate) header: Block,
+    pub(crate) latch: Block,
+    /// The header first, and each block after its dominators.
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) is_innermost: bool,
+    members: FxHashSet<Block>,
+}
+
+/// A phi that moves by a constant, and its value for the next iteration.
+#[derive(Clone, Copy)]
+pub(crate) struct Counter {
+    pub(crate) phi: Inst,
+    pub(crate) next: Inst,
+    pub(crate) start: Value,
+    pub(crate) step: i64,
+}
+
+/// The latch's test: the loop goes round again while the counter stands in `relation` to `bound`.
+#[derive(Clone, Copy)]
+pub(crate) struct ExitTest {
+    pub(crate) counter: Counter,
+    /// Whether the counter is tested after its step.
+    tests_next: bool,
+    relation: IntPred,
+    bound: Value,
+}
+
+impl SimpleLoop {
+    /// The simple loops of at most `max_blocks` blocks, inner ones first.
+    pub(crate) fn all(func: &Function, flow: &Flow, max_blocks: usize) -> Vec<Self> {
+        let loops = flow.loops();
+        let of = |it: Loop| {
+            let (header, blocks) = (loops.header(it), loops.blocks(it));
+            let &[preheader, latch] = flow.cfg.predecessors(header) else { return None };
+            let has_form = func.op(func.terminator(preheader)) == Op::Br && func.users(header).count() == 2;
+            if !has_form
+                || blocks.len() > max_blocks
+                || blocks.iter().any(|&block| loops.irreducible_region(block).is_some())
+            {
+                return None;
+            }
+            let is_innermost = blocks.iter().all(|&block| loops.innermost(block) == Some(it));
+            Some(Self {
+                preheader,
+                header,
+                latch,
+                blocks: blocks.to_vec(),
+                is_innermost,
+                members: blocks.iter().copied().collect(),
+            })
+        };
+        loops.iter().filter_map(of).collect()
+    }
+
+    pub(crate) fn contains(&self, block: Block) -> bool {
+        self.members.contains(&block)
+    }
+
+    pub(crate) fn is_invariant(&self, func: &Function, value: Value) -> bool {
+        value.as_inst().is_none_or(|inst| !self.contains(func.block_of(inst)))
+    }
+
+    pub(crate) fn insts<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = Inst> + 'a {
+        self.blocks.iter().flat_map(|&block| func.insts(block))
+    }
+
+    /// The edges that leave the loop.
+    pub(crate) fn exits(&self, func: &Function) -> Vec<(Block, Block)> {
+        let edges = self.blocks.iter().flat_map(|&from| func.successors(from).map(move |to| (from, to)));
+        edges.filter(|edge| !self.contains(edge.1)).collect()
+    }
+
+    pub(crate) fn exits_only_at_latch(&self, func: &Function) -> bool {
+        matches!(self.exits(func)[..], [(from, _)] if from == self.latch)
+    }
+
+    /// Whether code after the loop uses `inst`.
+    pub(crate) fn is_used_outside(&self, func: &Function, inst: Inst) -> bool {
+        func.users(inst).any(|user| !self.contains(func.block_of(user)))
+    }
+
+    /// The size of one copy of the loop, if it can have one.
+    pub(crate) fn copy_size(&self, ctx: &Context, func: &Function) -> Option<usize> {
+        let can_be_copied = self.blocks.iter().all(|&block| func.address_label(block).is_none())
+            && self.insts(func).all(|inst| can_copy(ctx, func, inst));
+        // Instructions that cost nothing to run still cost something to copy.
+        let size =
+            self.insts(func).map(|inst| size_of(ctx, func, inst)).sum::<usize>().max(self.insts(func).count() / 4);
+        can_be_copied.then_some(size.max(1))
+    }
+
+    pub(crate) fn counter(&self, ctx: &Context, func: &Function, phi: Inst) -> Option<Counter> {
+        if func.op(phi) != Op::Phi || func.block_of(phi) != self.header {
+            return None;
+        }
+        let (start, next) = func.incoming_from(phi, self.preheader).zip(func.incoming_from(phi, self.latch))?;
+        let (stepped, step) = memopt_ir::facts::split_step(ctx, func, next)?;
+        let counter = Counter { phi, next: next.as_inst()?, start, step };
+        (stepped == phi.into() && step != 0 && step != i64::MIN).then_some(counter)
+    }
+
+    pub(crate) fn exit_test(&self, ctx: &Context, func: &Function) -> Option<ExitTest> {
+        let branch = func.terminator(self.latch);
+        let (Op::CondBr, &[condition, if_true, _]) = (func.op(branch), func.operands(branch)) else { return None };
+        let (test, Op::ICmp(relation)) = func.def(condition)? else { return None };
+        if func.successors(self.latch).all(|target| self.contains(target)) {
+            return None;
+        }
+        let relation = if if_true == self.header.into() { relation } else { relation.inverse() };
+        [(0, relation), (1, relation.swapped())].into_iter().find_map(|(side, relation)| {
+            let (tested, bound) = (func.operand(test, side).as_inst()?, func.operand(test, 1 - side));
+            let tests_next = func.op(tested) != Op::Phi;
+            let phi = if tests_next { func.operands(tested).first()?.as_inst()? } else { tested };
+            let counter = self.counter(ctx, func, phi).filter(|it| !tests_next || it.next == tested)?;
+            self.is_invariant(func, bound).then_some(ExitTest { counter, tests_next, relation, bound })
+        })
+    }
+}
+
+impl ExitTest {
+    /// How many times the body runs unless another exit is taken, if that is a constant of at most `limit`.
+    pub(crate) fn constant_trips(&self, ctx: &Context, func: &Function, limit: u64) -> Option<u64> {
+        let Counter { start, step, .. } = self.counter;
+        let (bits, start, bound) = match Known::width(ctx, func, start) {
+            Some(bits) => (bits, ctx.as_u64(start)?, ctx.as_u64(self.bound)?),
+            None if self.relation == IntPred::Ne => {
+                let split = |pointer| constant_gep_offset(ctx, func, pointer).unwrap_or((pointer, 0));
+                let ((base, start), (other, bound)) = (split(start), split(self.bound));
+                let bits = ctx.index_bits(func.type_of(ctx, base));
+                (base == other && bits <= 64).then_some((bits, start as u64, bound as u64))?
+            }
+            None => return None,
+        };
+        (1..=limit).find(|trips| {
+            let tested = start.wrapping_add((step as u64).wrapping_mul(trips - u64::from(!self.tests_next)));
+            Known::exactly(tested, bits).compare(self.relation, Known::exactly(bound, bits)) == Some(false)
+        })
+    }
+
+    /// Whether the loop is certain to end, and [`ExitTest::build_back_edges`] can say when. A step of one meets the bound
+    /// before it can wrap past it, and an `inbounds` pointer that missed its bound would become poison.
+    pub(crate) fn is_countable(&self, ctx: &Context, func: &Function) -> bool {
+        let ty = func.inst_type(self.counter.phi);
+        if ty == Type::PTR {
+            let bits = ctx.index_bits(ty);
+            return self.relation == IntPred::Ne
+                && ctx.data_layout().pointer_bits(0) == bits
+                && !ctx.data_layout().is_non_integral(0);
+        }
+        let meets = matches!(
+            (self.relation, self.counter.step),
+            (IntPred::Ne | IntPred::Ult | IntPred::Slt, 1) | (IntPred::Ne | IntPred::Ugt | IntPred::Sgt, -1)
+        );
+        meets && ctx.int_bits(ty).is_some_and(|bits| (2..=64).contains(&bits))
+    }
+
+    /// Computes how many times a countable loop takes its back edge, unsigned and in the counter's width.
+    pub(crate) fn build_back_edges(&self, cursor: &mut Cursor) -> Value {
+        let (ctx, Counter { start, step, .. }) = (cursor.ctx, self.counter);
+        let ty = if cursor.type_of(start) == Type::PTR {
+            ctx.int_type(ctx.index_bits(Type::PTR))
+        } else {
+            cursor.type_of(start)
+        };
+        let [start, mut bound] = [start, self.bound].map(|end| cursor.cast(CastOp::PtrToInt, end, ty));
+        let first = cursor.binary(BinOp::Add, start, ctx.int(ty, if self.tests_next { step.into() } else { 0 }).into());
+        if self.relation != IntPred::Ne {
+            let goes_on = cursor.icmp(self.relation, first, bound);
+            bound = cursor.select(goes_on, bound, first);
+        }
+        let distance =
+            if step > 0 { cursor.binary(BinOp::Sub, bound, first) } else { cursor.binary(BinOp::Sub, first, bound) };
+        cursor.binary(BinOp::UDiv, distance, ctx.uint(ty, step.unsigned_abs().into()).into())
+    }
+}
+
+impl Counter {
+    /// Computes the phi's value after `steps` iterations, which is unsigned.
+    pub(crate) fn build_value_after(&self, cursor: &mut Cursor, steps: Value) -> Value {
+        let (ctx, ty) = (cursor.ctx, cursor.type_of(self.start));
+        let offset_type = if ctx.is_pointer(ty) { ctx.int_type(ctx.index_bits(ty)) } else { ty };
+        let steps = resize(cursor, steps, offset_type);
+        let offset = cursor.binary(BinOp::Mul, steps, ctx.int(offset_type, self.step.into()).into());
+        if ctx.is_pointer(ty) {
+            cursor.gep(Type::I8, self.start, &[offset], Flags::NONE)
+        } else {
+            cursor.binary(BinOp::Add, self.start, offset)
+        }
+    }
+}
+
+/// An unsigned integer in another width.
+pub(crate) fn resize(cursor: &mut Cursor, value: Value, ty: Type) -> Value {
+    let widens = cursor.ctx.int_bits(cursor.type_of(value)) < cursor.ctx.int_bits(ty);
+    cursor.cast(if widens { CastOp::ZExt } else { CastOp::Trunc }, value, ty)
+}

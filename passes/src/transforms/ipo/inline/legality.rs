@@ -1,0 +1,185 @@
+//! Whether a body means the same once it is part of its caller.
+
+use memopt_ir::{AllocaKind, AttrKind, AttrSetData, Context, Function, Inst, Intrinsic, Op, TailKind, cfg::Cfg};
+use memopt_memssa::Effects;
+
+use super::is_static_slot;
+use crate::Missed;
+use crate::utils::copies::is_intrinsic_call;
+
+/// The bytes that a recursive caller's frame may gain from one callee. Every level of the recursion pays them.
+const RECURSIVE_FRAME_BYTES: u64 = 1024;
+/// The same for any caller, which would hold the bytes while it calls other functions.
+const FRAME_BYTES: u64 = 64 << 10;
+
+/// Attributes that change what every instruction of a function means, or how it is compiled.
+const MUST_AGREE: [AttrKind; 10] = [
+    AttrKind::StrictFP,
+    AttrKind::SanitizeAddress,
+    AttrKind::SanitizeHWAddress,
+    AttrKind::SanitizeMemTag,
+    AttrKind::SanitizeMemory,
+    AttrKind::SanitizeThread,
+    AttrKind::SanitizeType,
+    AttrKind::SafeStack,
+    AttrKind::ShadowCallStack,
+    AttrKind::NoProfile,
+];
+/// Attributes that the callee's code relies on, and that do the caller no harm.
+const CALLER_MUST_HAVE: [AttrKind; 5] = [
+    AttrKind::NullPointerIsValid,
+    AttrKind::NoImplicitFloat,
+    AttrKind::SpeculativeLoadHardening,
+    AttrKind::StackProtectReq,
+    AttrKind::NoRedZone,
+];
+/// String attributes that may differ, since they describe the function's frame or only guide the code generator.
+const MAY_DIFFER: [&[u8]; 9] = [
+    b"frame-pointer",
+    b"stack-protector-buffer-size",
+    b"tune-cpu",
+    b"no-trapping-math",
+    b"alloc-family",
+    b"probe-stack",
+    b"disable-tail-calls",
+    b"min-legal-vector-width",
+    b"target-features",
+];
+
+pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursive: bool) -> Result<(), Missed> {
+    let Effects { ctx, func: caller, .. } = effects;
+    let call = caller.as_call(ctx, site).expect("a site is a call");
+    let data = ctx.global(callee.global());
+    let (ours, theirs) = (ctx.global(caller.global()).function(), data.function());
+    let (ours, theirs) = ours.zip(theirs).expect("bodies belong to functions");
+    if data.is_interposable() {
+        return Err(Missed::BodyMayBeReplaced);
+    }
+    let is_special = |position| {
+        [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError].iter().any(|&it| call.arg_has(position, it))
+    };
+    // A program's own `free` or allocator has a meaning that its body does not show.
+    let is_allocator = call.has(AttrKind::AllocKind) || memopt_memssa::is_deallocator(ctx.symbol(data.name));
+    let is_unusual =
+        [AttrKind::Naked, AttrKind::PresplitCoroutine, AttrKind::ReturnsTwice].iter().any(|&it| call.has(it))
+            || is_allocator
+            || call.sig.calling_convention != theirs.calling_convention
+            || !call.sig.bundles.is_empty()
+            || matches!(caller.op(site), Op::CallBr(_))
+            || theirs.prologue.is_some()
+            || (0..call.args.len()).any(is_special);
+    let unwinds_to_funclet = matches!(caller.op(site), Op::Invoke(_))
+        && caller.successors(caller.block_of(site)).next_back().is_some_and(|pad| {
+            let pad = caller.first_non_phi(pad);
+            !matches!(caller.op(pad), Op::LandingPad { .. }) || caller.inst_type(pad) == memopt_ir::Type::TOKEN
+        });
+    if is_unusual || unwinds_to_funclet {
+        return Err(Missed::CannotBeCopied);
+    }
+    let (outer, inner) = (caller.attrs(ctx), callee.attrs(ctx));
+    if ours.gc != theirs.gc || !are_compatible(ctx, outer, inner) {
+        return Err(Missed::AttributesDiffer);
+    }
+    // In the caller, a loop that may run for ever would become one that must end.
+    if outer.has(AttrKind::MustProgress) && !inner.has(AttrKind::MustProgress) && !inner.has(AttrKind::WillReturn) {
+        let cfg = Cfg::new(callee);
+        let closes_cycle = |&block: &_| cfg.successors(block).iter().any(|&next| cfg.rank(next) <= cfg.rank(block));
+        if cfg.reverse_postorder().iter().any(closes_cycle) {
+            return Err(Missed::AttributesDiffer);
+        }
+    }
+    let has_same_features = string(ctx, outer, b"target-features") == string(ctx, inner, b"target-features");
+    let must_stay_tail = effects.is_guaranteed_tail_call(site);
+    let mut frame_bytes = 0u64;
+    for inst in callee.all_insts() {
+        let can_move = match callee.op(inst) {
+            Op::Alloca { kind, .. } => {
+                frame_bytes = frame_bytes.saturating_add(callee.alloca_bytes(ctx, inst).unwrap_or(0));
+                kind == AllocaKind::Plain && is_static_slot(callee, inst)
+            }
+            Op::LandingPad { .. } | Op::Resume => ours.personality == theirs.personality,
+            Op::IndirectBr | Op::CallBr(_) | Op::CatchSwitch { .. } | Op::CleanupPad => false,
+            Op::Call(_) | Op::Invoke(_) => {
+                // The copy is followed by a jump, so it cannot keep a promise of constant stack space.
+                can_move_call(ctx, callee, inst, has_same_features)
+                    && !(must_stay_tail && Effects { func: callee, ..effects }.is_guaranteed_tail_call(inst))
+            }
+            _ => true,
+        };
+        if !can_move {
+            return Err(Missed::CannotBeCopied);
+        }
+    }
+    if callee.blocks().any(|block| callee.address_label(block).is_some()) {
+        return Err(Missed::CannotBeCopied);
+    }
+    let limit = if is_recursive { RECURSIVE_FRAME_BYTES } else { FRAME_BYTES };
+    if frame_bytes > limit { Err(Missed::TooLargeForStack) } else { Ok(()) }
+}
+
+fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features: bool) -> bool {
+    /// The intrinsics that speak of the frame or the function that they are in.
+    const OF_THE_FRAME: [&[u8]; 8] = [
+        b"llvm.returnaddress",
+        b"llvm.addressofreturnaddress",
+        b"llvm.frameaddress",
+        b"llvm.sponentry",
+        b"llvm.icall.branch.funnel",
+        b"llvm.experimental.deoptimize",
+        b"llvm.experimental.convergence",
+        b"llvm.eh.sjlj",
+    ];
+    let call = callee.as_call(ctx, inst).expect("it is a call");
+    if is_intrinsic_call(ctx, callee, inst) {
+        let name = call.target.map_or(&[][..], |target| ctx.symbol(ctx.global(target).name));
+        return !matches!(call.intrinsic, Some(Intrinsic::VaStart | Intrinsic::LocalEscape | Intrinsic::GcRoot))
+            && (call.intrinsic.is_some() && call.sig.bundles.is_empty() && !call.has(AttrKind::Convergent)
+                || !OF_THE_FRAME.iter().any(|start| name.starts_with(start)));
+    }
+    let forwards_varargs = call.sig.tail == Some(TailKind::MustTail)
+        && ctx.function_type(call.sig.signature).is_some_and(|ty| ty.variadic);
+    // Which registers carry a vector depends on the features of the function that makes the call.
+    let passes_vector = || {
+        call.args.iter().chain([&inst.into()]).any(|&value| {
+            let ty = callee.type_of(ctx, value);
+            ctx.is_vector(ty) || ctx.is_aggregate(ty)
+        })
+    };
+    call.target != Some(callee.global())
+        && !call.has(AttrKind::ReturnsTwice)
+        && !call.has(AttrKind::NoDuplicate)
+        && !forwards_varargs
+        && (has_same_features || !passes_vector())
+}
+
+fn string<'a>(ctx: &'a Context, attrs: &AttrSetData, name: &[u8]) -> Option<&'a [u8]> {
+    attrs.strings().find(|entry| ctx.symbol(entry.0) == name).map(|entry| ctx.symbol(entry.1))
+}
+
+fn are_compatible(ctx: &Context, caller: &AttrSetData, callee: &AttrSetData) -> bool {
+    let protection = |attrs: &AttrSetData| {
+        let levels = [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
+        levels.iter().rposition(|&level| attrs.has(level))
+    };
+    if MUST_AGREE.iter().any(|&kind| caller.has(kind) != callee.has(kind))
+        || CALLER_MUST_HAVE.iter().any(|&kind| callee.has(kind) && !caller.has(kind))
+        || protection(callee) > protection(caller)
+    {
+        return false;
+    }
+    if caller.strings().eq(callee.strings()) {
+        return true;
+    }
+    let matters = |entry: &(memopt_ir::Symbol, _)| !MAY_DIFFER.contains(&ctx.symbol(entry.0));
+    let features = |attrs| string(ctx, attrs, b"target-features").unwrap_or_default().split(|&byte| byte == b',');
+    let has_features = features(callee).all(|it| it.is_empty() || features(caller).any(|ours| ours == it))
+        && features(caller).all(|it| !it.starts_with(b"-") || features(callee).any(|theirs| theirs == it));
+    // Only vectors of more than 256 bits are ever split for being wider than this attribute.
+    let width = |attrs| str::from_utf8(string(ctx, attrs, b"min-legal-vector-width")?).ok()?.parse::<u32>().ok();
+    let is_wide_enough = width(caller).zip(width(callee)).is_none_or(|(ours, theirs)| theirs <= ours.max(256));
+    let probes = |attrs| string(ctx, attrs, b"probe-stack").is_some();
+    caller.strings().filter(matters).eq(callee.strings().filter(matters))
+        && has_features
+        && is_wide_enough
+        && (probes(caller) || !probes(callee))
+}
