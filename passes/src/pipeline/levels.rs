@@ -6,6 +6,11 @@ pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 /// `simplifycfg` without what changes the shape of the code.
 const TIDY: &str = "simplifycfg<no-speculate-blocks;no-simplify-cond-branch>";
 
+/// `simplifycfg` without selects.
+const CLEAN: &str = "simplifycfg<no-speculate-blocks>";
+/// What every level but `O0` starts with.
+const EARLY: &str = "sroa,lower-expect,early-cse<memssa>,instcombine,simplifycfg<no-speculate-blocks>";
+
 /// `memory<...>`: the memory passes alone, for code that has been optimized already. The order of `O2` has these reasons:
 ///
 /// 1. `sroa`, `early-cse` and `simplifycfg` shrink each body, so that the analyses across functions have less to read
@@ -28,6 +33,35 @@ pub(super) fn memory(level: &str) -> Option<String> {
     })
 }
 
+/// `default<...>`: a whole optimizer, for a front end's own output. It has four parts.
+///
+/// 1. Each body is put in SSA form and tidied, so that the passes across functions see values and small bodies.
+/// 2. The walk of the call graph inlines into each function and then simplifies it, so that its callers judge it by
+///    what is left of it. Selects are formed only after `jump-threading`, which needs the branches.
+/// 3. With the calls that remain settled, parameters are promoted, and points-to sets are solved for the memory passes.
+/// 4. Last comes what would hide things from other passes: tables, partial unrolling and tail calls.
 pub(super) fn default(level: &str) -> Option<String> {
-    memory(level)
+    let (inline, unswitch, unroll) = match level {
+        "O0" => return Some("verify".into()),
+        "O1" | "Oz" => {
+            return Some(format!(
+                "{EARLY},cgscc(inline,{CLEAN},sroa,early-cse<memssa>,instcombine,simplifycfg,function-attrs),\
+                 elim-avail-extern,globaldce,lower-constant-intrinsics,memcpyopt,dse,adce,simplifycfg"
+            ));
+        }
+        "O2" | "Os" => ("inline", "simple-loop-unswitch", "loop-unroll"),
+        "O3" => ("inline<aggressive>", "simple-loop-unswitch<nontrivial>", "loop-unroll<O3>"),
+        _ => return None,
+    };
+    Some(format!(
+        "{EARLY},globalopt,ipsccp,deadargelim,function-attrs,\
+         cgscc({inline},{CLEAN},sroa,early-cse<memssa>,instcombine,jump-threading,correlated-propagation,simplifycfg,\
+           loop-rotate,{CLEAN},licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
+           memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,dse,adce,\
+           simplifycfg<hoist-common-insts;sink-common-insts>,function-attrs),\
+         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,require<points-to>,\
+         lower-constant-intrinsics,heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
+         const-tables,memcpyopt,dse<sink-stores>,adce,\
+         simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg,tailcallelim,globaldce"
+    ))
 }
