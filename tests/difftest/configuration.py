@@ -32,9 +32,25 @@ PASSES = {
     # Random orders seldom consult the sets after two objects have been merged.
     "require<points-to>,function(memcpyopt,gvn)": 2,
     "require<points-to>,const-globals,thread-local-locks,function(devirtualize,thread-local-atomics)": 2,
-    "default<O2>": 4,
+    "default<O2>": 6,
+    "default<O3>": 2,
+    "memory<O2>": 3,
+    "cgscc(inline)": 3,
+    "instcombine": 3,
+    "simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts;switch-to-lookup>": 2,
+    "jump-threading": 2,
+    "correlated-propagation": 2,
+    "sccp": 1,
+    "loop-rotate": 2,
+    "indvars": 1,
+    "loop-idiom": 1,
+    "loop-deletion": 1,
+    "simple-loop-unswitch<nontrivial>": 1,
+    "loop-unroll": 1,
+    "tailcallelim": 1,
+    "module(ipsccp,globalopt,argpromotion,deadargelim,globaldce)": 2,
 }
-MODULE_PASS_PREFIXES = ("default<", "cgscc(", "require<")
+MODULE_PASS_PREFIXES = ("default<", "memory<", "module(", "cgscc(", "require<")
 ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
 SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa", "sfs-aa", "demand-aa", "datalog-aa", "shape-aa")
 CONTEXTS = ("call:1", "call:2", "object:1", "object:2", "type:1", "clone", "summary")

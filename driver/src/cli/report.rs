@@ -49,7 +49,9 @@ pub(super) fn pass_list() -> String {
         }
     }
     list.push_str("Pipelines:\n");
-    for name in ["O1", "O2", "O3", "Os", "Oz"].map(|level| format!("default<{level}>")) {
+    for name in
+        ["O1", "O2", "O3", "Os", "Oz"].map(|level| format!("default<{level}>")).into_iter().chain(["memory<O2>".into()])
+    {
         _ = writeln!(list, "  {name:24} {}", name.parse::<Pipeline>().expect("each level has a pipeline"));
     }
     list

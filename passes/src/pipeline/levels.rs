@@ -4,12 +4,11 @@
 pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
 /// `simplifycfg` without what changes the shape of the code.
-const TIDY: &str = "simplifycfg<no-speculate-blocks;no-simplify-cond-branch>";
-
-/// `simplifycfg` without selects.
-const CLEAN: &str = "simplifycfg<no-speculate-blocks>";
-/// What every level but `O0` starts with.
-const EARLY: &str = "sroa,lower-expect,early-cse<memssa>,instcombine,simplifycfg<no-speculate-blocks>";
+const TIDY: &str = "simplifycfg<no-simplify-cond-branch>";
+/// What every `default<...>` level but `O0` starts with.
+const EARLY: &str = "sroa,lower-expect,early-cse<memssa>,instcombine,simplifycfg";
+/// The points-to sets, and the passes that exist to use them.
+const POINTS_TO: &str = "require<points-to>,const-globals,thread-local-locks,devirtualize,thread-local-atomics";
 
 /// `memory<...>`: the memory passes alone, for code that has been optimized already. The order of `O2` has these reasons:
 ///
@@ -25,7 +24,7 @@ pub(super) fn memory(level: &str) -> Option<String> {
         "O0" => "verify".into(),
         "O1" | "Oz" => format!("sroa,early-cse<memssa>,memcpyopt,dse,{TIDY}"),
         "O2" | "O3" | "Os" => format!(
-            "sroa,early-cse<memssa>,{TIDY},function-attrs,require<points-to>,\
+            "sroa,early-cse<memssa>,{TIDY},function-attrs,{POINTS_TO},\
              heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
              const-tables,memcpyopt,dse<sink-stores>,adce,{TIDY}"
         ),
@@ -45,7 +44,7 @@ pub(super) fn default(level: &str) -> Option<String> {
         "O0" => return Some("verify".into()),
         "O1" | "Oz" => {
             return Some(format!(
-                "{EARLY},cgscc(inline,{CLEAN},sroa,early-cse<memssa>,instcombine,simplifycfg,function-attrs),\
+                "{EARLY},cgscc(inline,simplifycfg,sroa,early-cse<memssa>,instcombine,simplifycfg<speculate-blocks>,function-attrs),\
                  elim-avail-extern,globaldce,lower-constant-intrinsics,memcpyopt,dse,adce,simplifycfg"
             ));
         }
@@ -55,13 +54,14 @@ pub(super) fn default(level: &str) -> Option<String> {
     };
     Some(format!(
         "{EARLY},globalopt,ipsccp,deadargelim,function-attrs,\
-         cgscc({inline},{CLEAN},sroa,early-cse<memssa>,instcombine,jump-threading,correlated-propagation,simplifycfg,\
-           loop-rotate,{CLEAN},licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
+         cgscc({inline},simplifycfg,sroa,early-cse<memssa>,instcombine,jump-threading,correlated-propagation,\
+           simplifycfg<speculate-blocks>,\
+           loop-rotate,simplifycfg,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
            memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,dse,adce,\
-           simplifycfg<hoist-common-insts;sink-common-insts>,function-attrs),\
-         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,require<points-to>,\
+           simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
+         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,{POINTS_TO},\
          lower-constant-intrinsics,heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
          const-tables,memcpyopt,dse<sink-stores>,adce,\
-         simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg,tailcallelim,globaldce"
+         simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg<speculate-blocks>,tailcallelim,globaldce"
     ))
 }

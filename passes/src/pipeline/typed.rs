@@ -33,6 +33,10 @@ pub enum Pass {
     Verify,
     /// One of the host's.
     Host(HostPass),
+    /// `default<O3>`
+    O3,
+    /// `memory<O2>`
+    MemoryO2,
 }
 
 impl Extend<Pass> for Pipeline {
@@ -41,6 +45,8 @@ impl Extend<Pass> for Pipeline {
             let text = match pass {
                 Pass::O1 => "default<O1>",
                 Pass::O2 => "default<O2>",
+                Pass::O3 => "default<O3>",
+                Pass::MemoryO2 => "memory<O2>",
                 Pass::Adce => "adce",
                 Pass::ConstTables => "const-tables",
                 Pass::Dce => "dce",

@@ -110,6 +110,33 @@ impl<'a> Compile<'a> {
         })
     }
 
+    /// The job's optimization level, unless it has none, or asks for instrumentation that only LLVM's passes add.
+    pub fn replaceable_level(&self) -> Option<&'static str> {
+        const NEEDS_PASSES: [&str; 9] = [
+            "-fsanitize",
+            "-fprofile",
+            "-fcoverage-data-file",
+            "-coverage",
+            "-fmemory-profile",
+            "-fpass-plugin",
+            "-fenable-matrix",
+            "-fobjc-arc",
+            "-fpseudo-probe",
+        ];
+        let mut args = self.job.iter().filter_map(|arg| arg.to_str());
+        if args.clone().any(|arg| NEEDS_PASSES.iter().any(|start| arg.starts_with(start))) {
+            return None;
+        }
+        match args.rfind(|arg| arg.starts_with("-O"))? {
+            "-O1" | "-Og" => Some("O1"),
+            "-O2" => Some("O2"),
+            "-O3" | "-Ofast" => Some("O3"),
+            "-Os" => Some("Os"),
+            "-Oz" => Some("Oz"),
+            _ => None,
+        }
+    }
+
     /// The job as far as the end of clang's optimizer, writing text to `ir`.
     pub fn front_end(&self, ir: &Path) -> Command {
         // The order of use lists would be written as directives that mean nothing once the IR has changed.

@@ -1,4 +1,4 @@
-//! `memopt-cc`: clang, with memopt between its optimizer and its code generator.
+//! `memopt-cc`: clang, with memopt between its optimizer and its code generator, or in its optimizer's place.
 //!
 //! The wrapper never interprets the command line. It asks clang, with `-###`, which jobs it would run, and runs them
 //! itself with each compile cut in three. A command that compiles nothing goes to clang as it is.
@@ -42,8 +42,15 @@ fn main() -> ExitCode {
 }
 
 fn wrap(args: &[OsString]) -> Result<(), Failure> {
-    let passes = setting("MEMOPT_PASSES").map_or("default<O2>".into(), |text| text.to_string_lossy().into_owned());
-    let pipeline: Pipeline = passes.parse().map_err(|cause| Failure::Ours(format!("MEMOPT_PASSES: {cause}")))?;
+    let replaces = match setting("MEMOPT_MODE") {
+        Some(mode) if mode == "replace" => true,
+        Some(mode) if mode != "after" => {
+            return Err(Failure::Ours(format!("MEMOPT_MODE: expected 'after' or 'replace', not '{}'", mode.display())));
+        }
+        _ => false,
+    };
+    let chosen = setting("MEMOPT_PASSES").map(|text| text.to_string_lossy().parse::<Pipeline>());
+    let chosen = chosen.transpose().map_err(|cause| Failure::Ours(format!("MEMOPT_PASSES: {cause}")))?;
     // Clang names its intermediate files in here too, so they go when this does.
     let scratch = Cleanup::guard(|| tempfile::Builder::new().prefix("memopt-cc-").tempdir(), |folder| folder.path());
     let (_cleanup, scratch) =
@@ -60,7 +67,8 @@ fn wrap(args: &[OsString]) -> Result<(), Failure> {
             continue;
         };
         let [before, after] = ["before.ll", "after.ll"].map(|name| scratch.path().join(name));
-        run(&mut compile.front_end(&before))?;
+        let usual = run_front_end(&compile, &before, replaces)?;
+        let pipeline = chosen.clone().unwrap_or_else(|| usual.parse().expect("each level has a pipeline"));
         let optimized = memopt::on_this_thread(|| optimize(&compile, &before, &pipeline, &after));
         save(&compile, &before, "before.ll")?;
         optimized.map_err(|cause| Failure::Ours(format!("{}: {cause}", compile.source().display())))?;
@@ -68,6 +76,23 @@ fn wrap(args: &[OsString]) -> Result<(), Failure> {
         run(&mut compile.back_end(&after))?;
     }
     Ok(())
+}
+
+/// Has clang write its IR to `ir`, and gives the pipeline that suits it. After clang's own optimizer, only the memory
+/// passes have anything to add.
+fn run_front_end(compile: &Compile, ir: &Path, replaces: bool) -> Result<String, Failure> {
+    let Some(level) = compile.replaceable_level().filter(|_| replaces) else {
+        run(&mut compile.front_end(ir))?;
+        return Ok("memory<O2>".into());
+    };
+    run(compile.front_end(ir).arg("-disable-llvm-passes"))?;
+    // Only LLVM's passes can split a coroutine. The first run has already given the warnings.
+    const COROUTINE: &[u8] = b"@llvm.coro.";
+    if fs::read(ir).is_ok_and(|text| text.windows(COROUTINE.len()).any(|word| word == COROUTINE)) {
+        run(compile.front_end(ir).arg("-w"))?;
+        return Ok("memory<O2>".into());
+    }
+    Ok(format!("default<{level}>"))
 }
 
 fn setting(name: &str) -> Option<OsString> {

@@ -21,7 +21,7 @@ use memopt_memssa::merge;
 
 use crate::pass::Action;
 use crate::report::statistics;
-use crate::utils::copies::{Copies, can_copy, declared_scopes, size_of};
+use crate::utils::copies::{Copies, can_copy, declared_scopes, is_intrinsic_call, size_of};
 use crate::utils::edges::remove_edge;
 use crate::utils::loop_form::simplify_loops;
 use crate::{Missed, PassInfo, Unit};
@@ -90,7 +90,10 @@ fn check_copy(ctx: &Context, func: &Function, header: Block) -> Result<(), Misse
         return Err(Missed::CannotBeCopied);
     }
     let size: usize = func.insts(header).map(|inst| size_of(ctx, func, inst)).sum();
-    if size > MAX_SIZE { Err(Missed::TooLarge) } else { Ok(()) }
+    // Next to a call a jump costs little, and nothing that the call may touch could leave the loop anyway.
+    let has_call =
+        func.insts(header).any(|inst| func.op(inst).call_sig().is_some() && !is_intrinsic_call(ctx, func, inst));
+    if size > MAX_SIZE || has_call { Err(Missed::TooLarge) } else { Ok(()) }
 }
 
 fn rotate(ctx: &Context, func: &mut Function, Rotation { preheader, header, latch }: Rotation) {

@@ -27,7 +27,7 @@ use crate::report::statistics;
 use crate::utils::edges::remove_unreachable_blocks;
 use crate::{PassInfo, Statistic, Unit};
 
-static SPECULATE: Switch = Switch { name: "speculate-blocks", default: true };
+static SPECULATE: Switch = Switch { name: "speculate-blocks", default: false };
 static CONDITIONS: Switch = Switch { name: "simplify-cond-branch", default: true };
 static HOIST: Switch = Switch { name: "hoist-common-insts", default: false };
 static SINK: Switch = Switch { name: "sink-common-insts", default: false };

@@ -26,7 +26,7 @@ const PLAIN_LIMIT: usize = 48;
 /// For a callee that was declared `inline`.
 const HINTED_LIMIT: usize = 68;
 /// In a loop the call's own cost is paid many times, and the copy may have invariant parts.
-const LOOP_LIMIT: usize = 100;
+const LOOP_LIMIT: usize = 68;
 /// At a cold site, and in a caller that asks for small code.
 const COLD_LIMIT: usize = 6;
 /// What a call costs besides its instructions: the registers that it clobbers, and what it hides from other passes.
