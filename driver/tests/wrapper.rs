@@ -128,3 +128,16 @@ fn a_wrong_setting_is_named() {
     }
     assert!(!folder.path().join("twice.o").exists());
 }
+
+#[test]
+fn takes_the_place_of_clangs_optimizer_unless_a_sanitizer_needs_it() {
+    let folder = project();
+    let saved = |stage: &str| fs::read_to_string(folder.path().join(format!("ir/twice.c.{stage}.ll"))).unwrap();
+    let args = ["-O2", r#"-DWORD="is""#, "hello.c", "twice.c"];
+    stdout_of(command(WRAPPER, &folder, &args).env("MEMOPT_MODE", "replace"), "");
+    assert_eq!(output_of(&folder, "a.out"), "is 42\n");
+    assert!(saved("before").contains("alloca") && !saved("after").contains("alloca"));
+    let args = ["-O2", "-fsanitize=thread", "-c", "twice.c"];
+    stdout_of(command(WRAPPER, &folder, &args).env("MEMOPT_MODE", "replace"), "");
+    assert!(saved("before").contains("__tsan_init"));
+}

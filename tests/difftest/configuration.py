@@ -41,6 +41,7 @@ PASSES = {
     "jump-threading": 2,
     "correlated-propagation": 2,
     "sccp": 1,
+    "reassociate": 1,
     "loop-rotate": 2,
     "indvars": 1,
     "loop-idiom": 1,

@@ -117,9 +117,7 @@ fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
 }
 
 fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
-    // Explanations and their hints speak of the functions and loops that the source has, so those are kept.
-    let family = if flags.explains() { "memory" } else { "default" };
-    let level = flags.level.as_ref().map(|level| format!("{family}<O{level}>"));
+    let level = flags.level.as_ref().map(|level| format!("memory<O{level}>"));
     let mut pipeline =
         optimizer.pipeline(flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str)).map_err(error)?;
     flags

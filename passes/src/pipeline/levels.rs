@@ -56,7 +56,7 @@ pub(super) fn default(level: &str) -> Option<String> {
         "{EARLY},globalopt,ipsccp,deadargelim,function-attrs,\
          cgscc({inline},simplifycfg,sroa,early-cse<memssa>,instcombine,jump-threading,correlated-propagation,\
            simplifycfg<speculate-blocks>,\
-           loop-rotate,simplifycfg,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
+           loop-rotate,simplifycfg,reassociate,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
            memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,dse,adce,\
            simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
          elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,{POINTS_TO},\

@@ -4,3 +4,4 @@ pub(crate) mod dce;
 pub(crate) mod early_cse;
 pub(crate) mod instcombine;
 pub(crate) mod instsimplify;
+pub(crate) mod reassociate;

@@ -109,7 +109,7 @@ pub(super) fn sink(ctx: &Context, func: &mut Function, join: Block) -> Option<()
             _ => false,
         };
         let ty = func.type_of(ctx, func.operand(first, position));
-        if !can_vary || column(position).any(|value| func.type_of(ctx, value) != ty) {
+        if !can_vary || ty == memopt_ir::Type::TOKEN || column(position).any(|value| func.type_of(ctx, value) != ty) {
             return None;
         }
         incoming.extend(group.iter().flat_map(|&inst| [func.operand(inst, position), func.block_of(inst).into()]));

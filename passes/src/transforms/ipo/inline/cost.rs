@@ -22,11 +22,11 @@ use crate::utils::constants::{fold_with, taken_target, tested_value};
 use crate::utils::copies::{is_intrinsic_call, size_of};
 
 /// What a copy may cost at an ordinary site. These limits give about the code size of LLVM's `-O2`.
-const PLAIN_LIMIT: usize = 48;
+const PLAIN_LIMIT: usize = 45;
 /// For a callee that was declared `inline`.
-const HINTED_LIMIT: usize = 68;
+const HINTED_LIMIT: usize = 65;
 /// In a loop the call's own cost is paid many times, and the copy may have invariant parts.
-const LOOP_LIMIT: usize = 68;
+const LOOP_LIMIT: usize = 65;
 /// At a cold site, and in a caller that asks for small code.
 const COLD_LIMIT: usize = 6;
 /// What a call costs besides its instructions: the registers that it clobbers, and what it hides from other passes.
@@ -78,16 +78,25 @@ pub(super) fn is_cheap(
     }
     // The first run takes every load that could be forwarded to be so. Only if that decides is MemorySSA built.
     let mut run = Run::new(unit.effects(), None, site.call, callee, scratch);
-    let Some(cost) = run.cost(limit) else { return false };
-    if cost + run.hoped_loads <= limit {
+    let cost = run.cost(limit);
+    if cost.is_some_and(|cost| cost + run.hoped_loads <= limit) {
         return true;
     }
-    if !may_ask_memory {
+    let could_decide = cost.is_some() || run.hoped_loads > 0 && follows_constant_store(unit.func(), site.call);
+    if !may_ask_memory || !could_decide {
         return false;
     }
     let (editor, _) = unit.edit();
     let view = editor.view();
     Run::new(view.effects(), Some(view), site.call, callee, scratch).cost(limit).is_some()
+}
+
+/// Whether a constant has just been stored, which the callee may load and branch on.
+fn follows_constant_store(func: &Function, call: Inst) -> bool {
+    /// About as many instructions as it takes to fill in a small struct.
+    const DISTANCE: usize = 12;
+    let earlier = std::iter::successors(func.previous_inst(call), |&inst| func.previous_inst(inst));
+    earlier.take(DISTANCE).any(|inst| func.as_store(inst).is_some_and(|store| store.value.is_const()))
 }
 
 fn limit(effects: Effects, site: Site, is_aggressive: bool) -> usize {
