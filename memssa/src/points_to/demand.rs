@@ -175,7 +175,10 @@ impl<'a> Walk<'a> {
         let query = self.item(node, Calls::new(), None);
         while self.steps <= self.demand.steps {
             self.steps += 1;
-            if let Some((action, target)) = self.pending.pop() {
+            if self.items[query].targets == self.solution.of(node).targets {
+                // The set cannot grow beyond Andersen's, so the rest of the walk would add nothing.
+                return Ok(std::mem::take(&mut self.items[query].targets));
+            } else if let Some((action, target)) = self.pending.pop() {
                 self.apply(action, target);
             } else if let Some((item, cell_of)) = self.unexplored.pop() {
                 self.explore(item, cell_of)?;

@@ -140,7 +140,7 @@ impl PointsTo {
         /// Counted as part of any module, so that a small one may take many steps for its size.
         const MIN_SIZE: u64 = 1 << 12;
         /// A query of `demand-aa` may take as many steps as a solver has for this many constraints.
-        const QUERY_SIZE: u64 = 40;
+        const QUERY_SIZE: u64 = 100;
         let order = if asked == Solver::FlowSensitive { Order::Kept } else { Order::Dropped };
         let (builder, mut bodies) = builder::build(module, facts, order);
         // What a callee does to its own name for the memory, its caller must see done to the caller's.

@@ -37,6 +37,10 @@ pub enum Pass {
     O3,
     /// `memory<O2>`
     MemoryO2,
+    ConstGlobals,
+    Devirtualize,
+    ThreadLocalAtomics,
+    ThreadLocalLocks,
 }
 
 impl Extend<Pass> for Pipeline {
@@ -65,6 +69,10 @@ impl Extend<Pass> for Pipeline {
                 Pass::SimplifyCfg => "simplifycfg",
                 Pass::Sroa => "sroa",
                 Pass::Verify => "verify",
+                Pass::ConstGlobals => "const-globals",
+                Pass::Devirtualize => "devirtualize",
+                Pass::ThreadLocalAtomics => "thread-local-atomics",
+                Pass::ThreadLocalLocks => "thread-local-locks",
                 Pass::Host(pass) => {
                     self.steps.push(Step::Host(pass));
                     continue;
