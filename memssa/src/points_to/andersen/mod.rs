@@ -238,6 +238,9 @@ impl Solver<'_> {
     }
 
     fn follow_arrivals(&mut self, mut arrivals: Vec<(Node, TargetSet)>) -> Result<(), OutOfBudget> {
+        // Paying before the work is done lets a solver that cannot finish stop before it has stored the edges.
+        self.graph.steps += arrivals.iter().map(|(_, delta)| delta.word_count() as u64).sum::<u64>();
+        self.check_budget()?;
         let is_large = |(_, delta): &mut (Node, TargetSet)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some();
         self.graph.deferred.extend(arrivals.extract_if(.., is_large));
         if arrivals.is_empty() && self.graph.changed.iter().all(|&node| self.graph.nodes[node].delta.is_empty()) {
