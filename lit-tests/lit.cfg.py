@@ -45,6 +45,8 @@ if "CHROMIUM" in os.environ:
 # `--param flags=FLAGS` gives every run of it more flags, such as another alias chain.
 command = " ".join([shlex.quote(opt), lit_config.params.get("flags", "")]).strip()
 config.substitutions.append((r"(?<![^\s|;&(])opt(?!\S)", command))
+checker = os.path.join(os.path.dirname(opt), "memopt-check")
+config.substitutions.append((r"(?<![^\s|;&(])memopt-check(?!\S)", shlex.quote(checker)))
 config.substitutions.append(("%llvm-opt", shlex.quote(str(LLVM_BIN / "opt"))))
 
 # Tests that tests/differential has shrunk link with its run-time library.

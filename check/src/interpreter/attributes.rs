@@ -177,7 +177,7 @@ impl Machine<'_> {
         if !lane.is_known() {
             return Ok(!self.freedom.is_covering());
         }
-        let is_aligned = bounds.align <= 1 || lane.bits.low() % bounds.align == 0;
+        let is_aligned = bounds.align <= 1 || lane.bits.low().is_multiple_of(bounds.align);
         Ok(match sort {
             Sort::Float(kind) => float::class(kind, &lane.bits)? & bounds.excluded_classes == 0,
             Sort::Pointer(_) => is_aligned && !(bounds.is_nonnull && lane.bits.is_zero()),

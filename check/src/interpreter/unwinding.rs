@@ -94,7 +94,7 @@ impl<'m> Machine<'m> {
 
     fn is_instance(&mut self, exception: &Exception, wanted: &Scalar) -> Result<bool> {
         let Some(mut ty) = exception.ty.clone() else {
-            return Ok(wanted.bits.is_zero() || key((exception.seed, self.type_id(wanted))) % 2 == 0);
+            return Ok(wanted.bits.is_zero() || key((exception.seed, self.type_id(wanted))).is_multiple_of(2));
         };
         // The third word of the `type_info` of a class with one base is that of the base.
         let word = self.size_of(Type::PTR)?;

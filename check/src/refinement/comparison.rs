@@ -295,12 +295,32 @@ impl Lockstep<'_> {
             return Ok(false);
         }
         let theirs = pair.1.map_or("out of reach".into(), |theirs| show(&self.target, &theirs));
-        self.differ(format!(
-            "the memory at {} is {} in the source, and {theirs} in the target",
-            self.name_address(id, address),
-            show(&self.source, &pair.0)
-        ))
+        let (place, ours) = (self.name_address(id, address), show(&self.source, &pair.0));
+        self.differ_at(
+            id,
+            address,
+            format!("the memory at {place} is {ours} in the source, and {theirs} in the target"),
+        )
         .map(|()| true)
+    }
+
+    /// Reports a difference in one byte. At a release, the report waits for [`Self::settle_release`].
+    fn differ_at(&mut self, id: ObjectId, address: u64, difference: String) -> Step {
+        match &mut self.release {
+            Some(differences) => differences.push((id, address, difference)),
+            None => self.differ(difference)?,
+        }
+        Ok(())
+    }
+
+    /// A thread that reads a byte after a release would race with the source's next write to it. So a byte that differed
+    /// at the release counts only if the source has reached its next event without writing it.
+    pub fn settle_release(&mut self) -> Step {
+        let (differences, memory) = (self.release.take().unwrap_or_default(), &self.source.memory);
+        let is_seen = |&(id, address, _): &(ObjectId, u64, String)| {
+            memory.objects[id].life == Life::Ended || memory.objects[id].byte(address).epoch < memory.epoch
+        };
+        differences.into_iter().find(is_seen).map_or(Ok(()), |(_, _, difference)| self.differ(difference))
     }
 
     /// The whole pointer that the source has around `address`, and what the target has in its place.
@@ -360,13 +380,13 @@ impl Lockstep<'_> {
                 && object.byte(ours).epoch < epoch
                 && !self.source.is_writable(ours)
         };
-        match other.stored().find(is_new) {
+        let written = other.stored().find(is_new);
+        match written {
             Some(at) => {
                 let since = if epoch > 1 { " after the last release" } else { "" };
-                self.differ(format!(
-                    "the target writes {}{since}, and the source does not",
-                    self.name_address(id, at.wrapping_sub(handle.shift))
-                ))
+                let address = at.wrapping_sub(handle.shift);
+                let place = self.name_address(id, address);
+                self.differ_at(id, address, format!("the target writes {place}{since}, and the source does not"))
             }
             None => Ok(()),
         }
@@ -382,7 +402,8 @@ impl Lockstep<'_> {
             self.compare_byte(handle, address, Attachments::EMPTY)?;
         }
         let epoch = self.source.memory.epoch;
-        for handle in self.handles[first..].to_vec().into_iter().filter(|_| epoch > 1) {
+        for position in (first..self.handles.len()).filter(|_| epoch > 1) {
+            let handle = self.handles[position];
             let (id, other) = self.objects_of(handle);
             if self.source.memory.objects[id].shared.is_none() {
                 self.compare_writes(handle)?;

@@ -94,6 +94,8 @@ pub(super) struct Lockstep<'m> {
     pub story: Vec<String>,
     pub calls: FxHashMap<u64, u32>,
     pub found_race: Option<Race>,
+    /// From a release to the next event: the bytes that differed at it.
+    pub release: Option<Vec<(ObjectId, u64, String)>>,
     pub has_stand_in_written: bool,
     path: Vec<Block>,
     is_on_path: FxHashSet<Block>,
@@ -152,6 +154,7 @@ impl Trial<'_, '_> {
             story: Vec::new(),
             calls: FxHashMap::default(),
             found_race: None,
+            release: None,
             has_stand_in_written: false,
             path: vec![entry],
             is_on_path: [entry].into_iter().collect(),
@@ -287,6 +290,7 @@ impl<'m> Lockstep<'m> {
                 Err(Stop::OutOfSteps) => return self.compare_stacks(),
                 ours => ours?,
             };
+            self.settle_release()?;
             let theirs = pending.1.take().map_or_else(|| self.advance_target(), Ok)?;
             let is_fence = |event: &Event| {
                 matches!(
@@ -312,13 +316,9 @@ impl<'m> Lockstep<'m> {
                     if may_end_here && !matches!(reply, Err(Halt::Differs(_))) {
                         self.compared_blocks = blocks;
                     }
-                    match reply? {
-                        Reply::Never => true,
-                        Reply::Events(ours, theirs) => {
-                            pending = (ours, theirs);
-                            false
-                        }
-                    }
+                    let reply = reply?;
+                    pending = reply.last_events;
+                    !reply.returns
                 }
                 (Event::Before(ours), Event::Before(theirs)) => self.before_access(ours, theirs).map(|()| false)?,
                 (Event::After(ours), Event::After(_)) => self.after_access(ours).map(|()| false)?,
@@ -384,6 +384,7 @@ impl<'m> Lockstep<'m> {
 
     fn after_access(&mut self, access: &Ordered) -> Step {
         if access.releases() {
+            self.release = Some(Vec::new());
             self.compare_memory(Moment::Release, Attachments::EMPTY)?;
             self.race()?;
             self.source.memory.epoch += 1;
@@ -496,10 +497,10 @@ impl<'m> Lockstep<'m> {
 }
 
 /// What an unknown callee does in the end.
-pub(super) enum Reply {
-    Never,
-    /// It returns or unwinds. If that ends a run, this is its last event.
-    Events(Option<Event>, Option<Event>),
+pub(super) struct Reply {
+    pub returns: bool,
+    /// If the callee's return or unwinding ends the source's run or the target's, this is that run's last event.
+    pub last_events: (Option<Event>, Option<Event>),
 }
 
 fn describe_access(access: &Ordered) -> String {

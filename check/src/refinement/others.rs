@@ -91,7 +91,7 @@ impl Lockstep<'_> {
         } else if cannot_return || is_hostile && self.may_end_here && self.random.one_in(24) {
             self.story.push(format!("call {ordinal} of {name} never returns"));
             self.source.diverge()?;
-            return self.in_target(self.target.diverge()).map(|()| Reply::Never);
+            return self.in_target(self.target.diverge()).map(|()| Reply { returns: false, last_events: (None, None) });
         } else {
             let (first, second) =
                 self.choose_results(ours, theirs, occasion, &|| format!("the result of call {ordinal} of {name}"))?;
@@ -101,7 +101,7 @@ impl Lockstep<'_> {
         ours.iter().for_each(|event| self.note_source_event(event));
         // One of the two may have a cleanup to run first.
         let theirs = self.in_target(theirs)?;
-        Ok(Reply::Events(ours, theirs))
+        Ok(Reply { returns: true, last_events: (ours, theirs) })
     }
 
     fn compare_arguments(&mut self, ours: &UnknownCall, theirs: &UnknownCall, name: &str) -> Step<Vec<Loan>> {
