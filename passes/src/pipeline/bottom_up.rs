@@ -12,7 +12,9 @@ use std::time::Instant;
 
 use bumpalo::Bump;
 use cranelift_entity::SecondaryMap;
-use memopt_ir::{AttrKind, Components, Const, Context, Function, Global, GlobalKind, Module};
+use memopt_ir::{
+    AttrKind, Components, Const, Context, Cursor, Function, Global, GlobalKind, Module, Op, Position, Type,
+};
 use rayon::prelude::*;
 
 use super::Step;
@@ -114,6 +116,15 @@ fn applies_to(ctx: &Context, func: &Function, step: &Step) -> bool {
 fn take_body(module: &mut Module, place: usize) -> Function {
     let empty = Function::new(module.functions[place].global(), &[]);
     std::mem::replace(&mut module.functions[place], empty)
+}
+
+/// Frees the body of a function that is waiting to be erased.
+fn empty_body(ctx: &Context, func: &mut Function) {
+    let params: Vec<Type> = func.args().map(|arg| func.type_of(ctx, arg.into())).collect();
+    *func = Function::new(func.global(), &params);
+    let entry = func.create_block();
+    func.append_block(entry);
+    Cursor::new(ctx, func, Position::End(entry)).inst(Op::Unreachable, Type::VOID, &[]);
 }
 
 fn personality(ctx: &Context, function: Global) -> Option<Const> {
@@ -305,7 +316,7 @@ impl Walk {
     }
 
     /// Lets callers read the bodies of a layer, and brings the counts of references up to date with them.
-    fn finish(&mut self, module: &Module, layer: &[usize]) {
+    fn finish(&mut self, module: &mut Module, layer: &[usize]) {
         let (ctx, mut released) = (&module.ctx, Vec::new());
         for &place in layer {
             let func = &module.functions[place];
@@ -318,8 +329,8 @@ impl Walk {
             standing.references -= 1;
             // The members of a comdat go together, which is left to `globaldce`.
             let is_plain = ctx.global(function).comdat.is_none() && ctx.global(function).linkage.is_local();
-            if standing.references == 0 && standing.finished_at.is_some() && is_plain {
-                standing.finished_at = None;
+            if let Some(place) = standing.finished_at.take_if(|_| standing.references == 0 && is_plain) {
+                empty_body(ctx, &mut module.functions[place]);
                 self.dead.push(function);
                 released.extend(&self.named[function]);
             }

@@ -18,13 +18,13 @@ use crate::utils::edges::{jump_to, remove_edge, set_terminator};
 /// How many blocks a landing pad that does nothing may have.
 const MAX_PAD_BLOCKS: usize = 3;
 
-pub(super) fn simplify(ctx: &Context, func: &mut Function, block: Block) -> bool {
-    cut_after_last_call(ctx, func, block) || drop_dead_edges(ctx, func, block) || drop_unwind_edge(ctx, func, block)
+pub(super) fn drop_edges(ctx: &Context, func: &mut Function, block: Block) -> bool {
+    drop_dead_edges(ctx, func, block) || drop_unwind_edge(ctx, func, block)
 }
 
-fn cut_after_last_call(ctx: &Context, func: &mut Function, block: Block) -> bool {
+pub(super) fn cut_after_last_call(ctx: &Context, func: &mut Function, block: Block) -> bool {
     let is_last = |&inst: &Inst| {
-        let Some(call) = func.as_call(ctx, inst).filter(|_| matches!(func.op(inst), Op::Call(_))) else { return false };
+        let (Op::Call(_), Some(call)) = (func.op(inst), func.as_call(ctx, inst)) else { return false };
         call.has(AttrKind::NoReturn) && call.sig.tail != Some(TailKind::MustTail)
             || call.intrinsic == Some(Intrinsic::Assume) && call.args[0] == Const::FALSE.into()
     };

@@ -110,8 +110,11 @@ fn reshape(unit: &mut Unit) -> bool {
         while sinks && common::sink(ctx, func, block).is_some() {
             report.count(&SUNK);
         }
+        if simplifies && dead_ends::cut_after_last_call(ctx, func, block) {
+            report.count(&DEAD_ENDS);
+        }
         loop {
-            let statistic = if simplifies && dead_ends::simplify(ctx, func, block) {
+            let statistic = if simplifies && dead_ends::drop_edges(ctx, func, block) {
                 &DEAD_ENDS
             } else if simplifies && switches::simplify(ctx, func, block) {
                 &SWITCHES

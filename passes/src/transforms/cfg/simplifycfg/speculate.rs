@@ -28,6 +28,8 @@ use crate::utils::weights::is_predictable;
 const MAX_COST: usize = 3;
 /// What the second of two tests may cost, with its comparison.
 const MAX_TEST_COST: usize = 2;
+/// How many tests may become one. All of them then run even where the first would have decided.
+const MAX_TESTS: usize = 4;
 /// Instructions that cost nothing count towards this limit.
 const MAX_INSTS: usize = 6;
 
@@ -142,6 +144,13 @@ pub(super) fn merge_conditions(ctx: &Context, facts: &ModuleFacts, func: &mut Fu
     if [branch, inner].iter().any(|&it| func.metadata(ctx, it, MdKind::PROF).is_some())
         || func.metadata(ctx, branch, MdKind::LOOP).is_some()
     {
+        return None;
+    }
+    let earlier_test = |&condition: &Value| match func.def(condition)? {
+        (both, Op::Select | Op::Binary(BinOp::And | BinOp::Or)) => Some(func.operand(both, 0)),
+        _ => None,
+    };
+    if std::iter::successors(Some(func.operand(branch, 0)), earlier_test).nth(MAX_TESTS - 1).is_some() {
         return None;
     }
     hoist(ctx, func, next, branch);

@@ -24,7 +24,7 @@ mod table {
     include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
     /// Applies the first rule that matches `inst`, and gives its replacement.
-    pub(in super::super) fn rewrite(combiner: &mut Combiner, inst: Inst) -> Option<Value> {
+    pub(crate) fn rewrite(combiner: &mut Combiner, inst: Inst) -> Option<Value> {
         let shape = combiner.shape(inst.into());
         let operands = combiner.operands(inst.into(), shape, Flags::NONE)?.map(|operand| combiner.shape(operand));
         try_rules(combiner, inst.into(), shape, operands)
@@ -101,10 +101,10 @@ impl Combiner<'_> {
     fn operands(&self, value: Value, shape: Shape, flags: Flags) -> Option<[Value; 3]> {
         let inst =
             value.as_inst().filter(|&inst| self.shape(value) == shape && self.func.flags(inst).contains(flags))?;
-        match self.func.operands(inst).get(usize::from(matches!(shape, Shape::Call(_)))..)? {
-            &[a] => Some([a, a, a]),
-            &[a, b] => Some([a, b, b]),
-            &[a, b, c] => Some([a, b, c]),
+        match *self.func.operands(inst).get(usize::from(matches!(shape, Shape::Call(_)))..)? {
+            [a] => Some([a, a, a]),
+            [a, b] => Some([a, b, b]),
+            [a, b, c] => Some([a, b, c]),
             _ => None,
         }
     }

@@ -65,7 +65,7 @@ enum State {
     Done,
 }
 
-struct Combiner<'a> {
+pub(crate) struct Combiner<'a> {
     ctx: &'a Context,
     facts: &'a ModuleFacts,
     func: &'a mut Function,
