@@ -108,9 +108,18 @@ pub struct ModuleFacts {
     pub(crate) has_long_jumps: bool,
     /// Whether any function of the module has `null_pointer_is_valid`.
     pub(crate) is_null_valid: bool,
-    /// Whether the module declares `llvm.stacksave`.
+    /// Whether the module declares `llvm.stacksave`, or may once it is inlined.
     pub(crate) saves_stack: bool,
     largest_access_align: Align,
+}
+
+/// Whether the inliner has to copy `func`, and to free its slots of varying size after the copy.
+fn is_inlined_with_save(ctx: &memopt_ir::Context, func: &memopt_ir::Function) -> bool {
+    let is_varying = |inst| {
+        matches!(func.op(inst), memopt_ir::Op::Alloca { .. })
+            && !(func.block_of(inst) == func.entry() && func.operand(inst, 0).is_const())
+    };
+    func.attrs(ctx).has(AttrKind::AlwaysInline) && func.all_insts().any(is_varying)
 }
 
 impl std::fmt::Debug for ModuleFacts {
@@ -134,7 +143,8 @@ impl ModuleFacts {
             has_long_jumps,
             is_null_valid: functions()
                 .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),
-            saves_stack: functions().any(|decl| decl.intrinsic == Some(Intrinsic::StackSave)),
+            saves_stack: functions().any(|decl| decl.intrinsic == Some(Intrinsic::StackSave))
+                || module.functions.iter().any(|func| is_inlined_with_save(ctx, func)),
             largest_access_align: largest_access_align(module),
         }
     }
@@ -205,5 +215,9 @@ fn largest_access_align(module: &Module) -> Align {
         (!is_named).then_some(align)
     };
     let of_function = |func: &Function| func.all_insts().filter_map(|inst| stated(func, inst)).max();
-    module.functions.iter().filter_map(of_function).max().unwrap_or(Align::ONE)
+    crate::util::parallel::map_in_parallel(&module.functions, of_function)
+        .into_iter()
+        .flatten()
+        .max()
+        .unwrap_or(Align::ONE)
 }

@@ -20,6 +20,8 @@ mod local;
 mod points_to;
 mod util;
 
+#[doc(hidden)]
+pub use self::util::parallel::map_in_parallel;
 pub use address::location::{Location, Size};
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms};
 pub use editor::cfg_edits::CfgEdits;

@@ -22,6 +22,9 @@ fn stem(name: &str) -> &str {
     &name[..length.saturating_sub(1)]
 }
 
+/// What `llvm.stacksave` gives is this plus the number of the frame's slots.
+const SAVED_STACK: u64 = 0x57ac_0000;
+
 impl<'m> Machine<'m> {
     pub(super) fn call_intrinsic(&mut self, full_name: &str, site: CallSite<'m>) -> Result<Option<Event>> {
         let (name, (func, inst)) = (stem(full_name), self.place());
@@ -65,12 +68,14 @@ impl<'m> Machine<'m> {
             }
             "stacksave" => Scalar {
                 state: State::Frozen,
-                ..Scalar::pointer(self.frame().slots.len() as u64 + 1, Default::default())
+                ..Scalar::pointer(SAVED_STACK + self.frame().slots.len() as u64, Default::default())
             }
             .into(),
             "stackrestore" => {
-                let kept =
-                    (arg(0).require("a saved stack")?.low() as usize).saturating_sub(1).min(self.frame().slots.len());
+                let kept = arg(0).require("a saved stack")?.low().wrapping_sub(SAVED_STACK) as usize;
+                if kept > self.frame().slots.len() {
+                    return crate::values::undefined("a stack is restored that is not saved");
+                }
                 self.frame_mut().slots.split_off(kept).into_iter().for_each(|slot| self.memory.end_life(slot));
                 Val::NOTHING
             }

@@ -48,6 +48,11 @@ impl<'m> Machine<'m> {
         let tags = self.place().0.attachments(call.inst);
         self.enter(None, attrs, args, None, matches!(call.sig.tail, Some(TailKind::Tail | TailKind::MustTail)))?;
         let unknown = UnknownCall { callee, args: self.frame().args().to_vec(), result, tags, is_stand_in };
+        let breaks_promise =
+            |position| !self.rights_of_argument(position).may_write() && !self.initialized_offsets(position).is_empty();
+        if (0..unknown.args.len()).any(breaks_promise) {
+            return undefined("a callee may not write what it `initializes`");
+        }
         if is_pure { self.call_pure(&unknown) } else { Ok(Some(Event::Call(unknown))) }
     }
 
@@ -86,10 +91,9 @@ impl<'m> Machine<'m> {
                     return Ok(None);
                 }
                 print = key((print, (!is_opaque).then_some(&scalar.bits)));
-                if rights.may_read()
-                    && !call.is_stand_in
-                    && let Ok(bytes) = self.read(scalar, Request::read(1).with_tags(call.tags))
-                {
+                if rights.may_read() && !call.is_stand_in {
+                    // The other run may pass a copy that can be read.
+                    let Ok(bytes) = self.read(scalar, Request::read(1).with_tags(call.tags)) else { return Ok(None) };
                     let byte = self.settle(bytes[0])?;
                     if byte.unknown != 0
                         || byte.kind == Kind::Poison

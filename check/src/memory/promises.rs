@@ -281,6 +281,8 @@ impl Memory {
     pub fn touch_writable(&mut self, id: ObjectId, provenance: Provenance, range: Range<u64>) -> Result<()> {
         if self.objects[id].is_constant {
             return undefined("a `writable` argument points to constant memory");
+        } else if range.start < self.objects[id].base || range.end > self.objects[id].end() {
+            return undefined("a `writable` argument is not dereferenceable");
         }
         for address in range.clone() {
             self.store(id, address, self.objects[id].byte(address));

@@ -14,7 +14,8 @@ use crate::interpreter::outside::Outside;
 use crate::interpreter::{Event, Machine, Ordered, Setting, UnknownCall};
 use crate::memory::bytes::Byte;
 use crate::memory::{Filling, ObjectId, Request, Site};
-use crate::values::{Mode, Random, Stop, key};
+
+use crate::values::{Mode, Random, Scalar, Stop, Val, key};
 
 /// A run with more events is cut short. What has been compared by then still counts.
 const MAX_EVENTS: u32 = 400;
@@ -233,17 +234,27 @@ impl<'m> Lockstep<'m> {
     /// Whether other code can tell that this access happens. An optimizer may remove an atomic one that none can see.
     fn is_seen(&self, event: &Event, is_source: bool) -> bool {
         let (Event::Before(access) | Event::After(access)) = event else { return true };
+        access.pointer.as_ref().is_none_or(|pointer| access.is_volatile || !self.is_private(pointer, is_source))
+    }
+
+    /// Whether `pointer` points into an object that other code has not been given.
+    fn is_private(&self, pointer: &Scalar, is_source: bool) -> bool {
         let memory = if is_source { &self.source.memory } else { &self.target.memory };
-        let Some(id) =
-            access.pointer.as_ref().filter(|_| !access.is_volatile).and_then(|pointer| memory.object_of(pointer))
-        else {
-            return true;
+        let Some(id) = memory.object_of(pointer) else { return false };
+        let names_it =
+            |handle: &Handle| memory.owner(if is_source { handle.source } else { handle.target }) == Some(id);
+        memory.objects[id].shared.is_none() && !self.handles.iter().any(names_it)
+    }
+
+    /// Whether this is a call on a plain POSIX mutex that no other thread can reach, which succeeds and tells nobody.
+    fn is_private_locking(&self, event: &Event, is_source: bool) -> bool {
+        let Event::Call(UnknownCall { callee: Ok(name), args, .. }) = event else { return false };
+        let mutex = match (name.strip_prefix(b"pthread_mutex_"), &args[..]) {
+            (Some(b"init"), [Val::Scalar(mutex), Val::Scalar(attributes)]) if attributes.bits.is_zero() => mutex,
+            (Some(b"lock" | b"unlock" | b"destroy"), [Val::Scalar(mutex)]) => mutex,
+            _ => return false,
         };
-        memory.objects[id].shared.is_some()
-            || self
-                .handles
-                .iter()
-                .any(|handle| memory.owner(if is_source { handle.source } else { handle.target }) == Some(id))
+        self.is_private(mutex, is_source)
     }
 
     fn advance_source(&mut self, compass: &mut Option<&mut Compass>) -> Result<Event, Stop> {
@@ -254,7 +265,9 @@ impl<'m> Lockstep<'m> {
                 path.extend(is_on_path.insert(block).then_some(block));
                 compass.iter_mut().for_each(|compass| compass.note_branch(machine, world, block));
             })?;
-            if self.is_seen(&event, true) {
+            let event =
+                if self.is_private_locking(&event, true) { skip_call(&mut self.source, &event)? } else { Some(event) };
+            if let Some(event) = event.filter(|event| self.is_seen(event, true)) {
                 self.note_source_event(&event);
                 return Ok(event);
             }
@@ -273,6 +286,12 @@ impl<'m> Lockstep<'m> {
         self.target.step_limit = 20 * self.source.counts.steps + self.options.steps_per_run;
         loop {
             match self.target.advance(&mut |_, _| {}) {
+                Ok(event) if self.is_private_locking(&event, false) => {
+                    let skipped = skip_call(&mut self.target, &event);
+                    if let Some(event) = self.in_target(skipped)? {
+                        return Ok(event);
+                    }
+                }
                 Ok(event) if !self.is_seen(&event, false) => {}
                 Err(Stop::OutOfSteps) if self.source.counts.steps < self.options.steps_per_run / 100 => {
                     return Err(Halt::Differs(format!("the target is {}", Fault::new(Stop::OutOfSteps, &self.target))));
@@ -494,6 +513,13 @@ impl<'m> Lockstep<'m> {
         }
         input
     }
+}
+
+/// Has the running unknown call return zero, and do nothing else.
+fn skip_call(machine: &mut Machine, event: &Event) -> Result<Option<Event>, Stop> {
+    let Event::Call(call) = event else { unreachable!("only a call is skipped") };
+    let zero = machine.build(call.result, 0, &mut |_, _, _| Ok(Scalar::new(0u64)))?;
+    machine.finish_call(zero)
 }
 
 /// What an unknown callee does in the end.

@@ -274,7 +274,7 @@ impl Lockstep<'_> {
     }
 
     /// After a release another thread may write what it can reach. A later read of that in the source is a race, and
-    /// gives `undef`; a read that the target has moved down from before the release gives what the thread wrote.
+    /// tells nothing; a read that the target has moved down from before the release gives what the thread wrote.
     pub fn race(&mut self) -> Step {
         let mut places = Vec::new();
         let published = self
@@ -296,9 +296,13 @@ impl Lockstep<'_> {
         if self.world.is_hostile() && self.random.one_in(2) {
             places.extend((0..4).filter_map(|_| self.pick_touched()));
         }
+        // Where the two runs differ now, the source is about to write, so no thread may write there without a race.
+        let is_disputed = |id| self.release.iter().flatten().any(|difference| Some(difference.0) == id);
+        places.retain(|place| !is_disputed(self.source.memory.owner(place.0.source)));
+        let raced = Byte::filled(Filling::Poison, 0);
         for (handle, address, length) in places {
             let (source, target) = handle.at(address);
-            if self.source.write(&source, Request::write(length), std::iter::repeat(Byte::UNDEF)).is_ok() {
+            if self.source.write(&source, Request::write(length), std::iter::repeat(raced)).is_ok() {
                 let id = self.source.memory.owner(handle.source).expect("a handle has an object");
                 self.story.push(format!(
                     "after a release, another thread writes {length} bytes at {}",

@@ -117,7 +117,7 @@ fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
 }
 
 fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
-    let level = flags.level.as_ref().map(|level| format!("memory<O{level}>"));
+    let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
     let mut pipeline =
         optimizer.pipeline(flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str)).map_err(error)?;
     flags

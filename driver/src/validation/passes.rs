@@ -16,7 +16,7 @@ const INFERS_ATTRIBUTES: &str = "function-attrs";
 
 /// The function passes that fit a function to its callers, and to what internal globals can hold. They are checked as
 /// module passes are: from the functions that other modules can call.
-const RELY_ON_CALLERS: [&str; 3] = ["devirtualize", "thread-local-atomics", "thread-local-locks"];
+const RELY_ON_CALLERS: [&str; 2] = ["devirtualize", "thread-local-atomics"];
 
 /// The state of the module before the running pass.
 enum Snapshot {

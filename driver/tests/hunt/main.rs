@@ -18,18 +18,37 @@ use self::mutation::{Random, Seed};
 /// The passes that a mutant's random pipeline is made of.
 const PASSES: &[&str] = &[
     "adce",
+    "argpromotion",
     "const-tables",
+    "correlated-propagation",
+    "deadargelim",
     "dse<sink-stores>",
     "early-cse<memssa>",
     "function-attrs",
+    "globalopt",
     "gvn",
     "heap-to-stack",
+    "indvars",
+    "inline",
+    "instcombine",
     "instsimplify",
+    "ipsccp",
+    "jump-threading",
     "licm<flagged-stores>",
+    "loop-deletion",
+    "loop-idiom",
+    "loop-rotate",
+    "loop-unroll",
     "memcpyopt",
+    "reassociate",
     "require<points-to>",
+    "require<points-to>,const-globals,thread-local-locks,devirtualize,thread-local-atomics",
+    "sccp",
+    "simple-loop-unswitch<nontrivial>",
     "simplifycfg",
+    "simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts;switch-to-lookup>",
     "sroa",
+    "tailcallelim",
 ];
 
 fn setting(name: &str, usual: u64) -> u64 {
@@ -82,7 +101,7 @@ fn mutants_of_the_lit_tests() {
         let passes = match (&chosen, random.below(8)) {
             (Some(passes), _) => passes.clone(),
             (_, 0) => "default<O2>".into(),
-            (_, 1..5) if !seed.pipelines.is_empty() => random.pick(&seed.pipelines).clone(),
+            (_, 1..4) if !seed.pipelines.is_empty() => random.pick(&seed.pipelines).clone(),
             _ => (0..3).map(|_| *random.pick(PASSES)).collect::<Vec<_>>().join(","),
         };
         // Most edits of text give something that is no IR.

@@ -38,6 +38,16 @@ const EDITS: &[(&str, &[&str])] = &[
         &["add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem"],
     ),
     (r"\bicmp \w+", &["icmp eq", "icmp ne", "icmp ult", "icmp ule", "icmp ugt", "icmp slt", "icmp sge"]),
+    (r"\bicmp\b", &["$0 samesign"]),
+    (r"= (udiv|sdiv|lshr|ashr)\b", &["$0 exact"]),
+    (r"= or\b", &["$0 disjoint"]),
+    (r"\b[sz]ext\b", &["sext", "zext", "zext nneg"]),
+    (r"\b(true|false)\b", &["true", "false", "undef", "poison"]),
+    (r"\[ [%\w.-]+,", &["[ 0,", "[ 1,", "[ -1,", "[ undef,", "[ poison,", "[ %?,"]),
+    (r"^(  .*, )[%\w.-]+$", &["${1}%?", "${1}2147483647", "${1}-2147483648"]),
+    (r"^  br i1 [%\w.]+", &["  br i1 %?"]),
+    (r" (mustprogress|alwaysinline|byval\(\w+\)|musttail|tail)\b", &[""]),
+    (r"^(define) (void|i\d+|ptr)", &["$1 internal $2", "$1 weak $2", "$1 linkonce_odr $2", "$1 noundef $2"]),
     (r"\bgetelementptr\b", &["$0 inbounds", "$0 nuw"]),
     (
         r" (noalias|nounwind|willreturn|nosync|nofree|readonly|writeonly|writable|noundef|nonnull|cold|dead_on_\w+|internal|captures\([^)]*\)|memory\([^)]*\)|dereferenceable\(\d+\))",
@@ -226,7 +236,10 @@ impl Seed {
                 break;
             }
         }
-        lines.join("\n") + "\n" + EXTRAS
+        let text = lines.join("\n");
+        // In a narrow type, overflow is within reach of a short run.
+        let width = *random.pick(&["i32", "i32", "i32", "i32", "i32", "i32", "i8", "i64"]);
+        text.replace("i32", width) + "\n" + EXTRAS
     }
 
     fn edit(lines: &mut [String], at: usize, edit: usize, random: &mut Random) -> bool {

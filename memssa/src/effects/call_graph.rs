@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use memopt_ir::{AttrKind, Context, Function, Global, Linkage, Module};
 
 use crate::effects::library;
+use crate::util::parallel::map_in_parallel;
 use memopt_ir::Components;
 
 /// Whether `global` is a function whose body in this module is the one that runs, and says all that it does.
@@ -31,10 +32,13 @@ impl CallGraph {
         let ctx = &module.ctx;
         let bodies = || module.functions.iter().filter(|func| has_exact_body(ctx, func.global()));
         let mut callees = SecondaryMap::<Global, Vec<Global>>::new();
-        for func in bodies() {
+        let read = |func: &Function| {
             let calls = func.all_insts().filter(|&inst| func.op(inst).call_sig().is_some());
             let named = calls.filter_map(|call| ctx.as_global(func.operand(call, 0)));
-            callees[func.global()] = named.filter(|&callee| has_exact_body(ctx, callee)).collect();
+            (func.global(), named.filter(|&callee| has_exact_body(ctx, callee)).collect())
+        };
+        for (caller, named) in map_in_parallel(&bodies().collect::<Vec<_>>(), |func| read(func)) {
+            callees[caller] = named;
         }
         let mut components = Components::default();
         components.search(bodies().map(Function::global), |caller, nth| callees[caller].get(nth).copied());
@@ -44,6 +48,20 @@ impl CallGraph {
     /// The sets of functions that call one another, each after all that it calls.
     pub fn bottom_up(&self) -> impl Iterator<Item = &[Global]> {
         self.components.iter()
+    }
+
+    /// The same components in layers, each above all that its components call.
+    #[doc(hidden)]
+    pub fn layers(&self) -> Vec<Vec<&[Global]>> {
+        let (mut layers, mut heights) = (Vec::<Vec<_>>::new(), SecondaryMap::<Global, Option<usize>>::new());
+        for component in self.bottom_up() {
+            let callees = component.iter().flat_map(|&member| &self.callees[member]);
+            let height = callees.filter_map(|&callee| heights[callee]).max().map_or(0, |below| below + 1);
+            component.iter().for_each(|&member| heights[member] = Some(height));
+            layers.resize(layers.len().max(height + 1), Vec::new());
+            layers[height].push(component);
+        }
+        layers
     }
 
     /// Whether the functions of a component may call themselves by name.

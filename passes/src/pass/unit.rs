@@ -75,6 +75,11 @@ impl Unit<'_> {
         Rc::clone(self.analyses.flow.get_or_insert_with(|| Rc::new(Flow::new(self.func))))
     }
 
+    /// The last analyses of the graph, which may be out of date.
+    pub(crate) fn cached_flow(&self) -> Option<Rc<Flow>> {
+        self.analyses.flow.clone()
+    }
+
     /// Whether a switch of the running pass is on.
     pub(crate) fn is_on(&self, switch: &'static Switch) -> bool {
         self.settings

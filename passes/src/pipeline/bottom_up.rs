@@ -11,11 +11,13 @@
 use std::time::Instant;
 
 use bumpalo::Bump;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{
     AttrKind, Components, Const, Context, Cursor, Function, Global, GlobalKind, Module, Op, Position, Type,
 };
+use memopt_memssa::map_in_parallel;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::Step;
 use super::manager::{Job, Observer, RunError, Shared, catch_panic, is_optimized};
@@ -36,6 +38,8 @@ struct Walk {
     named: SecondaryMap<Global, Vec<Global>>,
     /// The functions whose last reference has gone during the walk.
     dead: Vec<Global>,
+    /// How many of the module's globals have had their initializers read. A pass may add a table of functions.
+    read_headers: usize,
 }
 
 /// A function of the current layer, out of the module while passes change it.
@@ -69,7 +73,9 @@ pub(super) fn run(
         }
         for place in lent {
             let func = &unit.module.functions[place];
-            if !func.blocks().any(|block| func.op(func.first_non_phi(block)).is_pad()) {
+            let needs_it =
+                |block| func.op(func.first_non_phi(block)).is_pad() || func.op(func.terminator(block)) == Op::Resume;
+            if !func.blocks().any(needs_it) {
                 set_personality(&mut unit.module.ctx, func.global(), None);
             }
         }
@@ -92,13 +98,23 @@ fn run_on_layer(
     options: &RunOptions,
     observer: &mut Option<&mut dyn Observer>,
 ) -> Result<(), RunError> {
+    // A function that names one of its own layer sees what the pass has said of those before it, observed or not.
+    let members: FxHashSet<Global> = layer.iter().map(|&place| unit.module.functions[place].global()).collect();
+    let names_member = |&place: &usize| {
+        let mut found = false;
+        references::in_body(&unit.module.ctx, &unit.module.functions[place], &mut |it| found |= members.contains(&it));
+        found.then_some(place)
+    };
+    let waiting: FxHashSet<usize> = map_in_parallel(layer, names_member).into_iter().flatten().collect();
+    let waits = |place| waiting.contains(&place);
     let start = options.time_passes.then(Instant::now);
-    for &place in layer {
-        // To an observer this is a pass on one function, since it changes only what is said of that one.
-        let module = &*unit.module;
+    // To an observer this is a pass on one function at a time, since it changes only what is said of that one.
+    let is_observed = observer.is_some();
+    for places in layer.chunk_by(|_, &next| !is_observed && !waits(next)) {
+        let (module, place) = (&*unit.module, places[0]);
         if observer.as_mut().is_none_or(|it| it.before_pass(module, &module.functions[place], step.name())) {
             let result = catch_panic(|| {
-                run_pass(unit, &[place]);
+                run_pass(unit, places);
                 Ok(())
             });
             result.map_err(|message| RunError::new(step, message))?;
@@ -139,26 +155,31 @@ fn set_personality(ctx: &mut Context, function: Global, personality: Option<Cons
 
 impl Walk {
     fn new(module: &Module) -> Self {
-        let (standings, places, named, dead) = Default::default();
-        let mut walk = Self { standings, places, named, dead };
+        let (standings, places, named, dead, read_headers) = Default::default();
+        let mut walk = Self { standings, places, named, dead, read_headers };
         module.functions.iter().enumerate().for_each(|(place, func)| walk.places[func.global()] = Some(place));
-        for global in module.ctx.globals() {
-            references::in_header(&module.ctx, global, &mut |named| walk.standings[named].references += 1);
-        }
-        module.functions.iter().for_each(|func| walk.read_body(&module.ctx, func));
+        walk.read_new_headers(&module.ctx);
+        walk.read_bodies(module, &(0..module.functions.len()).collect::<Vec<_>>());
         walk
     }
 
-    fn read_body(&mut self, ctx: &Context, func: &Function) {
-        let mut named = Vec::new();
-        references::in_body(ctx, func, &mut |global| {
-            if self.places[global].is_some() {
-                self.standings[global].references += 1;
-                named.push(global);
-            }
-        });
-        self.standings[func.global()].size = func.all_insts().count();
-        self.named[func.global()] = named;
+    fn read_new_headers(&mut self, ctx: &Context) {
+        for global in (self.read_headers..ctx.globals().size_hint().0).map(Global::new) {
+            references::in_header(ctx, global, &mut |named| self.standings[named].references += 1);
+            self.read_headers += 1;
+        }
+    }
+
+    fn read_bodies(&mut self, module: &Module, places: &[usize]) {
+        let read = |&place: &usize| {
+            let (func, mut named) = (&module.functions[place], Vec::new());
+            references::in_body(&module.ctx, func, &mut |global| named.extend(self.places[global].map(|_| global)));
+            (func.global(), func.all_insts().count(), named)
+        };
+        for (function, size, named) in map_in_parallel(places, read) {
+            named.iter().for_each(|&global| self.standings[global].references += 1);
+            (self.standings[function].size, self.named[function]) = (size, named);
+        }
     }
 
     /// The places of the bodies, layer by layer from the leaves.
@@ -318,12 +339,13 @@ impl Walk {
     /// Lets callers read the bodies of a layer, and brings the counts of references up to date with them.
     fn finish(&mut self, module: &mut Module, layer: &[usize]) {
         let (ctx, mut released) = (&module.ctx, Vec::new());
+        self.read_new_headers(ctx);
         for &place in layer {
             let func = &module.functions[place];
             released.append(&mut self.named[func.global()]);
-            self.read_body(ctx, func);
             self.standings[func.global()].finished_at = Some(place);
         }
+        self.read_bodies(module, layer);
         while let Some(function) = released.pop() {
             let standing = &mut self.standings[function];
             standing.references -= 1;

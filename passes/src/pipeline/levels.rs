@@ -41,7 +41,7 @@ pub(super) fn memory(level: &str) -> Option<String> {
 /// 4. Last comes what would hide things from other passes: tables, partial unrolling and tail calls.
 pub(super) fn default(level: &str) -> Option<String> {
     let (inline, unswitch, unroll) = match level {
-        "O0" => return Some("verify".into()),
+        "O0" => return Some("always-inline".into()),
         "O1" | "Oz" => {
             return Some(format!(
                 "{EARLY},cgscc(inline,simplifycfg,sroa,early-cse<memssa>,instcombine,simplifycfg<speculate-blocks>,function-attrs),\

@@ -77,6 +77,11 @@ impl FreshMetadata {
         Self { renews_all: true, ..Self::default() }
     }
 
+    /// Whether the copy may have been given a scope of its own.
+    pub(crate) fn has_scopes(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
     /// Has the copy use new scopes for those of `list`.
     pub(crate) fn renew(&mut self, ctx: &Context, list: Md) {
         for scope in ctx.md_tuple(list).into_iter().flatten().flatten() {

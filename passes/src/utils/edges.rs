@@ -1,6 +1,5 @@
 //! Removing edges, and the blocks that nothing reaches any more. MemorySSA is not kept in step.
 
-use cranelift_entity::SecondaryMap;
 use memopt_ir::cfg::Cfg;
 use memopt_ir::{Block, Context, Function, Inst, MdKind, Op, Position, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,14 +18,17 @@ pub(crate) fn replace_with_jump(func: &mut Function, block: Block, target: Block
 pub(crate) fn prune_phis(func: &mut Function, blocks: &mut Vec<Block>) {
     blocks.sort_unstable();
     blocks.dedup();
-    let mut edges_from: SecondaryMap<Block, u32> = SecondaryMap::new();
+    let mut edges_from = FxHashMap::<Block, u32>::default();
     for block in blocks.drain(..) {
-        for phi in func.phis(block).collect::<Vec<_>>() {
-            func.predecessors(block).for_each(|source| edges_from[source] += 1);
+        for phi in func.phis(block).collect::<smallvec::SmallVec<[Inst; 8]>>() {
+            // A phi has an operand for each edge that there is, so with no more than that it has none to lose.
+            if func.predecessors(block).count() == func.incoming(phi).len() {
+                continue;
+            }
+            func.predecessors(block).for_each(|source| *edges_from.entry(source).or_default() += 1);
             func.retain_incoming(phi, |_, source| {
-                let left = edges_from[source];
-                edges_from[source] = left.saturating_sub(1);
-                left > 0
+                let left = edges_from.get_mut(&source).filter(|left| **left > 0);
+                left.map(|left| *left -= 1).is_some()
             });
         }
     }

@@ -1,6 +1,6 @@
 //! Which globals a body or an initializer names. Constants have no use lists, so passes across functions scan for this.
 
-use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind};
+use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, MdKind, Module};
 use rustc_hash::FxHashSet;
 
 /// Visits each global that `constant` is built from.
@@ -35,7 +35,17 @@ pub(crate) fn in_body(ctx: &Context, func: &Function, visit: &mut impl FnMut(Glo
     }
 }
 
-/// Visits each global that `global` names outside its body: in its initializer, target or personality.
+/// The globals that each body of `module` names.
+pub(crate) fn in_bodies(module: &Module) -> Vec<Vec<Global>> {
+    memopt_memssa::map_in_parallel(&module.functions, |func| {
+        let mut named = Vec::new();
+        in_body(&module.ctx, func, &mut |global| named.push(global));
+        named
+    })
+}
+
+/// Visits each global that `global` names outside its body: in its initializer, target or personality, or in the
+/// metadata that ties its section to another's.
 pub(crate) fn in_header(ctx: &Context, global: Global, visit: &mut impl FnMut(Global)) {
     let constants = match &ctx.global(global).kind {
         GlobalKind::Variable(variable) => [variable.initializer, None, None],
@@ -43,6 +53,12 @@ pub(crate) fn in_header(ctx: &Context, global: Global, visit: &mut impl FnMut(Gl
         &(GlobalKind::Alias(target) | GlobalKind::IFunc(target)) => [Some(target), None, None],
     };
     constants.into_iter().flatten().for_each(|constant| in_constant(ctx, constant, visit));
+    for &(kind, node) in ctx.attachments(ctx.global(global).metadata).iter().filter(|entry| entry.0 != MdKind::DBG) {
+        if kind == ctx.md_kind(b"associated") || kind == ctx.md_kind(b"implicit.ref") {
+            let named = ctx.md_tuple(node).into_iter().flatten().filter_map(|member| ctx.md_const(member?));
+            named.for_each(|constant| in_constant(ctx, constant, visit));
+        }
+    }
 }
 
 /// Whether the module may drop `global` once nothing in it names it.

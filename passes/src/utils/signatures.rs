@@ -2,9 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{
-    Attr, AttrKind, AttrListData, AttrSet, Context, Cursor, Function, FunctionType, Global, GlobalKind, Inst, MdKind,
-    MemoryEffects, MemoryKind, Module, Op, TailKind, Type, TypeKind, Value,
+    Attr, AttrKind, AttrListData, AttrSet, AttrSetData, Context, Cursor, Function, FunctionType, Global, GlobalKind,
+    Inst, MdKind, MemoryEffects, MemoryKind, Module, Op, TailKind, Type, TypeKind, Value,
 };
+use memopt_memssa::map_in_parallel;
 
 use super::references;
 
@@ -24,32 +25,41 @@ pub(crate) fn known_calls(module: &Module) -> Vec<Option<Vec<Site>>> {
         }
     }
     ctx.globals().for_each(|global| references::in_header(ctx, global, &mut |named| calls[named] = None));
-    for (place, func) in module.functions.iter().enumerate() {
-        let is_optimized = !func.attrs(ctx).has(AttrKind::OptimizeNone);
-        for inst in func.all_insts() {
-            let mut operands = func.operands(inst);
-            if let Some(call) = func.as_call(ctx, inst) {
-                // Both ends of a `musttail` call must keep their types, and its result must be returned.
-                if call.sig.tail == Some(TailKind::MustTail) {
-                    calls[func.global()] = None;
-                } else if let Some(callee) = call.target
-                    && is_optimized
-                    && ctx
-                        .global(callee)
-                        .function()
-                        .is_some_and(|it| it.calling_convention == call.sig.calling_convention)
-                    && !matches!(func.op(inst), Op::CallBr(_))
-                {
-                    calls[callee].iter_mut().for_each(|sites| sites.push((place, inst)));
-                    operands = &operands[1..];
-                }
-            }
-            for constant in operands.iter().filter_map(|operand| operand.as_const()) {
-                references::in_constant(ctx, constant, &mut |named| calls[named] = None);
+    for (place, mentions) in map_in_parallel(&module.functions, |func| mentions(ctx, func)).into_iter().enumerate() {
+        for (function, call) in mentions {
+            match call {
+                Some(call) => calls[function].iter_mut().for_each(|sites| sites.push((place, call))),
+                None => calls[function] = None,
             }
         }
     }
     module.functions.iter().map(|func| calls[func.global()].take()).collect()
+}
+
+/// The local functions that `func` names, each with the call if that is all it does with it.
+fn mentions(ctx: &Context, func: &Function) -> Vec<(Global, Option<Inst>)> {
+    let (is_optimized, mut found) = (!func.attrs(ctx).has(AttrKind::OptimizeNone), Vec::new());
+    for inst in func.all_insts() {
+        let mut operands = func.operands(inst);
+        if let Some(call) = func.as_call(ctx, inst) {
+            // Both ends of a `musttail` call must keep their types, and its result must be returned.
+            if call.sig.tail == Some(TailKind::MustTail) {
+                found.push((func.global(), None));
+            } else if let Some(callee) = call.target
+                && is_optimized
+                && call.sig.bundles.iter().all(|&(tag, _)| ctx.symbol(tag) == b"funclet")
+                && ctx.global(callee).function().is_some_and(|it| it.calling_convention == call.sig.calling_convention)
+                && !matches!(func.op(inst), Op::CallBr(_))
+            {
+                found.extend(ctx.global(callee).linkage.is_local().then_some((callee, Some(inst))));
+                operands = &operands[1..];
+            }
+        }
+        for constant in operands.iter().filter_map(|operand| operand.as_const()) {
+            references::in_constant(ctx, constant, &mut |named| found.push((named, None)));
+        }
+    }
+    found
 }
 
 /// Whether the way a parameter is passed means more than its value.
@@ -70,6 +80,16 @@ pub(crate) fn can_change(ctx: &Context, func: &Function) -> bool {
         && !memopt_memssa::is_deallocator(ctx.symbol(data.name))
         && ![AttrKind::AllocSize, AttrKind::AllocKind].iter().any(|&it| func.attrs(ctx).has(it))
         && !func.args().any(has_frame_layout)
+}
+
+/// Whether the same sanitizers and counters will be added to two functions, so that code may move between them.
+pub(crate) fn is_instrumented_alike(first: &AttrSetData, second: &AttrSetData) -> bool {
+    use AttrKind::{
+        NoProfile, SafeStack, SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread,
+        SanitizeType, ShadowCallStack,
+    };
+    let sanitizers = [SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread, SanitizeType];
+    sanitizers.into_iter().chain([SafeStack, ShadowCallStack, NoProfile]).all(|it| first.has(it) == second.has(it))
 }
 
 /// A function's new signature.

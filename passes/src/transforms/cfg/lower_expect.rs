@@ -85,7 +85,9 @@ fn answer_is_constant(unit: &mut Unit) {
     let ctx = unit.ctx;
     for question in calls_of(unit, &[Intrinsic::IsConstant]) {
         let (func, report) = unit.edit_freely();
-        func.replace_and_erase(question, Const::bool(ctx.as_int(func.operand(question, 1)).is_some()));
+        let asked = func.operand(question, 1);
+        let is_number = ctx.as_int(asked).is_some() || matches!(ctx.const_kind(asked), Some(ConstKind::Float(_)));
+        func.replace_and_erase(question, Const::bool(is_number || ctx.is_zero(asked)));
         report.count(&ANSWERED);
     }
 }

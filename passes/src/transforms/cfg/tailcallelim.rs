@@ -156,9 +156,13 @@ fn can_loop(effects: Effects) -> bool {
     // A scope that nothing declares holds for one call of the function, and would come to span all the levels.
     let declares_scopes = || func.all_insts().any(|inst| declared_scopes(ctx, func, inst).is_some());
     let has_scopes = || func.all_insts().any(|inst| func.metadata(ctx, inst, memopt_ir::MdKind::ALIAS_SCOPE).is_some());
+    // A slot whose life ends and never starts would be dead at the next level.
+    let is_marked = |slot, marker| func.users(slot).any(|user| func.intrinsic(ctx, user) == Some(marker));
     let is_fixed = |inst| {
         !matches!(func.op(inst), Op::Alloca { .. })
-            || func.block_of(inst) == func.entry() && func.operand(inst, 0).is_const()
+            || func.block_of(inst) == func.entry()
+                && func.operand(inst, 0).is_const()
+                && (is_marked(inst, Intrinsic::LifetimeStart) || !is_marked(inst, Intrinsic::LifetimeEnd))
     };
     !data.is_interposable()
         && ctx.function_type(data.value_type).is_some_and(|ty| !ty.variadic)

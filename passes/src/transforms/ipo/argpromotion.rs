@@ -13,12 +13,12 @@
 
 use memopt_ir::cfg::Flow;
 use memopt_ir::debug_info::settle_records;
-use memopt_ir::{Align, Arg, Cursor, Flags, Load, Module, Op, Type, Value, constant_gep_offset};
+use memopt_ir::{Align, Arg, AttrKind, Cursor, Flags, Load, Module, Op, Type, Value, constant_gep_offset};
 use memopt_memssa::{Clobber, Effects, Memory, View};
 
 use crate::pass::Action;
 use crate::report::statistics;
-use crate::utils::signatures::{Signature, Site, can_change, is_special, known_calls};
+use crate::utils::signatures::{Signature, Site, can_change, is_instrumented_alike, is_special, known_calls};
 use crate::{ModuleUnit, PassInfo};
 
 statistics!("argpromotion" {
@@ -73,8 +73,15 @@ fn choose(module: &Module, effects: Effects, sites: &[Site]) -> Vec<(Arg, Vec<Pa
     let candidates = effects.func.args().filter(|&arg| sites.len() == 1 || is_given_slot(arg));
     let mut promoted: Vec<(Arg, Vec<Part>)> =
         candidates.filter_map(|arg| Some((arg, find_parts(effects, arg)?))).collect();
-    if promoted.is_empty() {
-        return promoted;
+    // A load has to mean in each caller what it means here.
+    let (ctx, own) = (effects.ctx, effects.func.attrs(effects.ctx));
+    let is_alike = |&(caller, _): &Site| {
+        let theirs = module.functions[caller].attrs(ctx);
+        is_instrumented_alike(own, theirs)
+            && (theirs.has(AttrKind::NullPointerIsValid) || !own.has(AttrKind::NullPointerIsValid))
+    };
+    if promoted.is_empty() || !sites.iter().all(is_alike) {
+        return Vec::new();
     }
     let flow = Flow::new(effects.func);
     let memory = Memory::new(effects, &flow);

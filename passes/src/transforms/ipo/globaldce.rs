@@ -8,10 +8,10 @@
 //! ```
 //!
 //! The roots are the definitions that another module may name. The linker keeps or drops a comdat as a whole, so one
-//! live member keeps the others. Cost: one scan of what is reachable.
+//! live member keeps the others. Cost: one scan of the module.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use memopt_ir::{Function, Global, Linkage, MdKind, Symbol};
+use memopt_ir::{Function, Global, GlobalKind, Linkage, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::pass::Action;
@@ -37,20 +37,15 @@ pub(crate) static LENT_BODIES: PassInfo = PassInfo::new(
 
 fn run(unit: &mut ModuleUnit) {
     let ctx = &unit.module.ctx;
-    let mut bodies = SecondaryMap::<Global, Option<&Function>>::new();
-    unit.module.functions.iter().for_each(|func| bodies[func.global()] = Some(func));
+    let mut in_body = SecondaryMap::<Global, Vec<Global>>::new();
+    for (func, named) in unit.module.functions.iter().zip(references::in_bodies(unit.module)) {
+        in_body[func.global()] = named;
+    }
     let globals = ctx.globals_in_order();
     let mut comdats = FxHashMap::<Symbol, Vec<Global>>::default();
     for &global in &globals {
         ctx.global(global).comdat.into_iter().for_each(|comdat| comdats.entry(comdat.name).or_default().push(global));
     }
-    // `!associated` ties one global's section to another global.
-    let associated = ctx.md_kind(b"associated");
-    let tied_to = |global| {
-        let entry =
-            ctx.attachments(ctx.global(global).metadata).iter().find(|entry: &&(MdKind, _)| entry.0 == associated)?;
-        ctx.as_global(ctx.md_const(ctx.md_tuple(entry.1)?.next()??)?)
-    };
     let is_root = |&global: &Global| !ctx.global(global).is_declaration() && !references::is_discardable(ctx, global);
     let mut pending: Vec<Global> = globals.iter().copied().filter(is_root).collect();
     let mut live = EntitySet::new();
@@ -59,10 +54,9 @@ fn run(unit: &mut ModuleUnit) {
             continue;
         }
         pending.extend(ctx.global(global).comdat.and_then(|comdat| comdats.remove(&comdat.name)).into_iter().flatten());
-        pending.extend(tied_to(global));
         let mut reach = |named| pending.extend((!live.contains(named)).then_some(named));
         references::in_header(ctx, global, &mut reach);
-        bodies[global].into_iter().for_each(|func| references::in_body(ctx, func, &mut reach));
+        in_body[global].iter().copied().for_each(reach);
     }
     // An unused declaration costs nothing, and one of `setjmp` or of an allocator still says what the program is.
     let dead: Vec<Global> =
@@ -73,8 +67,14 @@ fn run(unit: &mut ModuleUnit) {
 
 fn drop_lent_bodies(unit: &mut ModuleUnit) {
     let ctx = &unit.module.ctx;
+    // An alias needs a definition.
+    let mut aliased = EntitySet::new();
+    for alias in ctx.globals().filter(|&it| matches!(ctx.global(it).kind, GlobalKind::Alias(_))) {
+        references::in_header(ctx, alias, &mut |target| _ = aliased.insert(target));
+    }
     let is_lent = |func: &&Function| {
         ctx.global(func.global()).linkage == Linkage::AvailableExternally
+            && !aliased.contains(func.global())
             && func.blocks().all(|block| func.address_label(block).is_none())
     };
     let lent: Vec<Global> = unit.module.functions.iter().filter(is_lent).map(Function::global).collect();

@@ -14,6 +14,7 @@ use memopt_ir::debug_info::settle_records;
 use memopt_ir::{
     AttrKind, ConstKind, Context, Function, Global, GlobalKind, Inst, Linkage, Op, Symbol, Value, Visibility,
 };
+use memopt_memssa::map_in_parallel;
 
 use crate::pass::Action;
 use crate::report::statistics;
@@ -56,18 +57,26 @@ fn run(unit: &mut ModuleUnit) {
         return;
     }
     ctx.globals().for_each(|global| references::in_header(ctx, global, &mut |named| usages[named].escapes = true));
-    for (place, func) in unit.module.functions.iter().enumerate() {
+    // Each mention of a candidate, with its operand if that is the candidate's address.
+    let mentions = |func: &Function| {
+        let mut found = Vec::new();
         for inst in func.all_insts() {
             for (position, &operand) in func.operands(inst).iter().enumerate() {
-                match (root_of(ctx, operand), operand.as_const()) {
-                    (Some(global), _) if is_candidate(global) => {
-                        usages[global].note(ctx, (place, func), global, inst, position)
-                    }
-                    (None, Some(constant)) => {
-                        references::in_constant(ctx, constant, &mut |named| usages[named].escapes = true)
-                    }
-                    _ => {}
+                let Some(constant) = operand.as_const() else { continue };
+                references::in_constant(ctx, constant, &mut |named| {
+                    found.extend(is_candidate(named).then(|| (named, root_of(ctx, operand).map(|_| (inst, position)))));
+                });
+            }
+        }
+        found
+    };
+    for (place, found) in map_in_parallel(&unit.module.functions, mentions).into_iter().enumerate() {
+        for (global, operand) in found {
+            match operand {
+                Some((inst, position)) => {
+                    usages[global].note(ctx, (place, &unit.module.functions[place]), global, inst, position)
                 }
+                None => usages[global].escapes = true,
             }
         }
     }

@@ -11,8 +11,8 @@
 //! is found through a recursion too. Folding within the bodies is left to `sccp` and `instcombine`. Cost: linear.
 
 use memopt_ir::debug_info::settle_records;
-use memopt_ir::{AttrKind, Function, Global, Module, Op, TailKind, Value};
-use memopt_memssa::has_exact_body;
+use memopt_ir::{AttrKind, Global, Inst, Module, Op, Type, Value};
+use memopt_memssa::{Effects, ModuleFacts, has_exact_body};
 use rustc_hash::FxHashMap;
 
 use crate::pass::Action;
@@ -48,7 +48,7 @@ struct Solver {
 }
 
 fn run(unit: &mut ModuleUnit) {
-    let values = solve(unit.module);
+    let (facts, values) = (&*unit.facts, solve(unit.module, unit.facts));
     let constant = |node| if let Some(&Lattice::Constant(it)) = values.get(&node) { Some(it) } else { None };
     let (ctx, mut counts) = (&unit.module.ctx, [0, 0]);
     for func in unit.module.functions.iter_mut().filter(|func| !func.attrs(ctx).has(AttrKind::OptimizeNone)) {
@@ -61,7 +61,9 @@ fn run(unit: &mut ModuleUnit) {
                 counts[0] += 1;
             }
         }
-        let result = |call| Some((call, constant(result_node(ctx, func, call).filter(|_| func.is_used(call))?)?));
+        let result = |call| {
+            Some((call, constant(result_node(Effects { ctx, func, facts }, call).filter(|_| func.is_used(call))?)?))
+        };
         for (call, constant) in func.all_insts().filter_map(result).collect::<Vec<_>>() {
             func.replace_uses(call, constant);
             counts[1] += 1;
@@ -75,11 +77,13 @@ fn run(unit: &mut ModuleUnit) {
     }
 }
 
-fn result_node(ctx: &memopt_ir::Context, func: &Function, call: memopt_ir::Inst) -> Option<Node> {
-    func.as_call(ctx, call).filter(|call| call.sig.tail != Some(TailKind::MustTail))?.target.map(Node::Result)
+/// The result that `call` gives, unless it has to be returned as it is for the call to stay a tail call.
+fn result_node(effects: Effects, call: Inst) -> Option<Node> {
+    let target = effects.func.as_call(effects.ctx, call)?.target?;
+    (!effects.is_guaranteed_tail_call(call)).then_some(Node::Result(target))
 }
 
-fn solve(module: &Module) -> FxHashMap<Node, Lattice> {
+fn solve(module: &Module, facts: &ModuleFacts) -> FxHashMap<Node, Lattice> {
     let (ctx, calls, mut solver) = (&module.ctx, known_calls(module), Solver::default());
     let mut edges = Vec::new();
     for (func, sites) in module.functions.iter().zip(&calls) {
@@ -105,12 +109,12 @@ fn solve(module: &Module) -> FxHashMap<Node, Lattice> {
     }
     for (func, value, target) in edges {
         let parameter = value.as_arg().map(|arg| Node::Parameter(func.global(), arg.as_u32()));
-        match parameter.or_else(|| result_node(ctx, func, value.as_inst()?)).filter(|it| solver.values.contains_key(it))
-        {
+        let effects = Effects { ctx, func, facts };
+        match parameter.or_else(|| result_node(effects, value.as_inst()?)).filter(|it| solver.values.contains_key(it)) {
             Some(source) => solver.flows_to.entry(source).or_default().push(target),
             None => solver
                 .pending
-                .push((target, if is_portable(module, value) { Lattice::of(ctx, value) } else { Lattice::Varying })),
+                .push((target, if is_portable(effects, value) { Lattice::of(ctx, value) } else { Lattice::Varying })),
         }
     }
     while let Some((node, value)) = solver.pending.pop() {
@@ -123,15 +127,17 @@ fn solve(module: &Module) -> FxHashMap<Node, Lattice> {
 }
 
 /// Whether `value` may be written in place of a parameter. A function's attributes tell what it does through a parameter from
-/// what it does to a global, so the address of a variable that may change stays a parameter.
-fn is_portable(module: &Module, value: Value) -> bool {
-    let (ctx, mut is_portable) = (&module.ctx, true);
+/// what it does to a global, so the address of a variable that may change stays a parameter. So does a null that
+/// may be accessed.
+fn is_portable(effects: Effects, value: Value) -> bool {
+    let (ctx, mut is_portable) = (effects.ctx, true);
     let Some(constant) = value.as_const() else { return false };
     references::in_constant(ctx, constant, &mut |global| {
         let data = ctx.global(global);
         is_portable &=
             data.function().is_some() || data.variable().is_some_and(|it| it.is_constant) && !data.is_thread_local();
     });
-    is_portable
-        && (!ctx.is_pointer(ctx.constant(constant).ty) || ctx.is_zero(constant) || ctx.as_global(constant).is_some())
+    let ty = ctx.constant(constant).ty;
+    let is_invalid_null = ctx.is_zero(constant) && ty == Type::PTR && !effects.is_null_valid();
+    is_portable && (!ctx.is_pointer(ty) || is_invalid_null || ctx.as_global(constant).is_some())
 }

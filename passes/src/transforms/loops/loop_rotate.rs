@@ -16,8 +16,9 @@
 //! Cost: one copy of a small header for each loop. No rotation changes another loop's header, preheader or latch.
 
 use memopt_ir::cfg::{Flow, Loop};
-use memopt_ir::{Block, Context, Function, MdKind, Op, Position};
+use memopt_ir::{Block, Context, Function, Inst, Md, MdKind, Op, Position};
 use memopt_memssa::merge;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pass::Action;
 use crate::report::statistics;
@@ -55,17 +56,46 @@ fn run(unit: &mut Unit) {
     }
     simplify_loops(unit);
     let flow = unit.flow();
-    let rotations: Vec<Rotation> = flow.loops().iter().filter_map(|it| find_rotation(unit.func(), &flow, it)).collect();
-    for rotation in rotations {
+    let mut rotations: Vec<Rotation> =
+        flow.loops().iter().filter_map(|it| find_rotation(unit.func(), &flow, it)).collect();
+    rotations.retain(|rotation| {
         let branch = unit.func().terminator(rotation.header);
-        match check_copy(ctx, unit.func(), rotation.header) {
-            Ok(()) => {
-                let (func, report) = unit.edit_freely();
-                rotate(ctx, func, rotation);
-                report.passed(&ROTATED, branch);
-            }
-            Err(reason) => unit.report.missed(branch, reason),
+        check_copy(ctx, unit.func(), rotation.header).map_err(|reason| unit.report.missed(branch, reason)).is_ok()
+    });
+    if rotations.is_empty() {
+        return;
+    }
+    let (func, report) = unit.edit_freely();
+    drop_spanning_scopes(ctx, func, &flow, &rotations);
+    for rotation in rotations {
+        report.passed(&ROTATED, func.terminator(rotation.header));
+        rotate(ctx, func, rotation);
+    }
+}
+
+/// A scope that a loop declares holds for one iteration. After rotation, the header and what follows the loop come after
+/// the body of the iteration before with no back edge between, so such a scope must no longer tell their accesses apart.
+fn drop_spanning_scopes(ctx: &Context, func: &mut Function, flow: &Flow, rotations: &[Rotation]) {
+    let (loops, members) = (flow.loops(), |list| ctx.md_tuple(list).into_iter().flatten().flatten());
+    let headers: FxHashSet<Block> = rotations.iter().map(|rotation| rotation.header).collect();
+    let mut declaring = FxHashMap::<Md, Vec<Loop>>::default();
+    for block in func.blocks().filter(|&block| (1..=MAX_DEPTH).contains(&loops.block_depth(block))) {
+        for scope in func.insts(block).filter_map(|inst| declared_scopes(ctx, func, inst)).flat_map(members) {
+            let rotated = loops.nest(block).filter(|&it| headers.contains(&loops.header(it)));
+            declaring.entry(scope).or_default().extend(rotated);
         }
+    }
+    if declaring.is_empty() {
+        return;
+    }
+    let spans = |&inst: &Inst| {
+        let lists = [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().filter_map(|it| func.metadata(ctx, inst, it));
+        let (mut around, block) =
+            (lists.flat_map(members).filter_map(|it| declaring.get(&it)).flatten(), func.block_of(inst));
+        around.any(|&it| block == loops.header(it) || !loops.contains(it, block))
+    };
+    for inst in func.all_insts().filter(spans).collect::<Vec<_>>() {
+        merge::weaken_to_run_earlier(ctx, func, inst);
     }
 }
 
@@ -98,11 +128,6 @@ fn check_copy(ctx: &Context, func: &Function, header: Block) -> Result<(), Misse
 
 fn rotate(ctx: &Context, func: &mut Function, Rotation { preheader, header, latch }: Rotation) {
     let body: Vec<_> = func.insts(header).filter(|&inst| func.op(inst) != Op::Phi).collect();
-    // The header's accesses will follow those of the iteration before with no back edge between, so the scopes that the
-    // header starts anew must no longer tell them apart.
-    if body.iter().any(|&inst| declared_scopes(ctx, func, inst).is_some()) {
-        body.iter().for_each(|&inst| merge::weaken_to_run_earlier(ctx, func, inst));
-    }
     let (mut copies, jump) = (Copies::entering(func, header, preheader), func.terminator(preheader));
     for &inst in &body {
         copies.copy_or_fold(ctx, func, inst, Position::End(preheader));

@@ -12,8 +12,8 @@
 //! a new one, since what was known of either original need not hold for both.
 
 use memopt_ir::debug_info::merge_locations;
-use memopt_ir::{AttrKind, Block, Context, Function, Inst, Op, Position, TailKind, Value};
-use memopt_memssa::merge;
+use memopt_ir::{AttrKind, Block, Context, Function, Inst, Op, Position, Value};
+use memopt_memssa::{Effects, ModuleFacts, merge};
 use smallvec::SmallVec;
 
 use crate::utils::copies::can_copy;
@@ -24,7 +24,8 @@ const MAX_BLOCKS: usize = 8;
 type Group = SmallVec<[Inst; 4]>;
 
 /// Whether one instruction can do the work of all of `group`, operands aside.
-fn are_alike(ctx: &Context, func: &Function, group: &[Inst]) -> bool {
+fn are_alike(effects: Effects, group: &[Inst]) -> bool {
+    let Effects { ctx, func, .. } = effects;
     let (first, op) = (group[0], func.op(group[0]));
     let is_alike = |&other: &Inst| {
         func.op(other) == op
@@ -34,7 +35,11 @@ fn are_alike(ctx: &Context, func: &Function, group: &[Inst]) -> bool {
     let can_merge = || match op {
         Op::Load(access) | Op::Store(access) => access.is_simple(),
         Op::Call(_) => func.as_call(ctx, first).is_some_and(|call| {
-            !call.has(AttrKind::NoMerge) && call.sig.tail != Some(TailKind::MustTail) && can_copy(ctx, func, first)
+            // The operands of a bundle may have to be constants, and `llvm.experimental.deoptimize` needs its `ret`.
+            call.sig.bundles.is_empty()
+                && !call.has(AttrKind::NoMerge)
+                && !group.iter().any(|&inst| effects.is_guaranteed_tail_call(inst))
+                && can_copy(ctx, func, first)
         }),
         _ => op.is_arithmetic(),
     };
@@ -53,7 +58,7 @@ fn merged_copy(ctx: &Context, func: &mut Function, group: &[Inst], position: Pos
     merged
 }
 
-pub(super) fn hoist(ctx: &Context, func: &mut Function, block: Block) -> Option<()> {
+pub(super) fn hoist(ctx: &Context, facts: &ModuleFacts, func: &mut Function, block: Block) -> Option<()> {
     let branch = func.terminator(block);
     if func.op(branch) != Op::CondBr
         || func.successors(block).any(|next| func.single_predecessor(next).is_none() || next == block)
@@ -61,7 +66,7 @@ pub(super) fn hoist(ctx: &Context, func: &mut Function, block: Block) -> Option<
         return None;
     }
     let group: Group = func.successors(block).map(|next| func.first_inst(next)).collect::<Option<_>>()?;
-    if func.operands(group[0]) != func.operands(group[1]) || !are_alike(ctx, func, &group) {
+    if func.operands(group[0]) != func.operands(group[1]) || !are_alike(Effects { ctx, func, facts }, &group) {
         return None;
     }
     let merged = merged_copy(ctx, func, &group, Position::Before(branch));
@@ -69,11 +74,11 @@ pub(super) fn hoist(ctx: &Context, func: &mut Function, block: Block) -> Option<
     Some(())
 }
 
-pub(super) fn sink(ctx: &Context, func: &mut Function, join: Block) -> Option<()> {
+pub(super) fn sink(ctx: &Context, facts: &ModuleFacts, func: &mut Function, join: Block) -> Option<()> {
     let last_of =
         |jump: Inst| func.previous_inst(jump).filter(|_| func.op(jump) == Op::Br && func.block_of(jump) != join);
     let group: Group = func.users(join).take(MAX_BLOCKS + 1).map(last_of).collect::<Option<_>>()?;
-    if !(2..=MAX_BLOCKS).contains(&group.len()) || !are_alike(ctx, func, &group) {
+    if !(2..=MAX_BLOCKS).contains(&group.len()) || !are_alike(Effects { ctx, func, facts }, &group) {
         return None;
     }
     let (first, op) = (group[0], func.op(group[0]));

@@ -78,7 +78,7 @@ fn drop_unwind_edge(ctx: &Context, func: &mut Function, block: Block) -> bool {
     let (Op::Invoke(sig), [operands @ .., normal, unwind]) = (func.op(invoke), func.operands(invoke)) else {
         return false;
     };
-    let (operands, normal, pad) = (operands.to_vec(), normal.as_block(), unwind.as_block());
+    let (normal, pad) = (normal.as_block(), unwind.as_block());
     let (normal, pad) = normal.zip(pad).expect("an invoke ends with its targets");
     // Other kinds of pad may catch hardware faults, which `nounwind` does not rule out.
     let cannot_unwind = func.as_call(ctx, invoke).is_some_and(|call| call.has(AttrKind::NoUnwind));
@@ -87,7 +87,7 @@ fn drop_unwind_edge(ctx: &Context, func: &mut Function, block: Block) -> bool {
     {
         return false;
     }
-    let (ty, attachments) = (func.inst_type(invoke), func.attachments(invoke));
+    let (ty, attachments, operands) = (func.inst_type(invoke), func.attachments(invoke), operands.to_vec());
     let call = Cursor::before(ctx, func, invoke).inst(Op::Call(sig), ty, &operands);
     func.set_attachments(call, attachments);
     func.set_metadata(ctx, call, MdKind::PROF, None);

@@ -18,14 +18,16 @@ mod speculate;
 mod switches;
 mod tables;
 
-use crate::Switch;
-use memopt_ir::cfg::Cfg;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use memopt_ir::cfg::{Cfg, Flow};
 use memopt_ir::{AttrKind, Block, Function};
 
 use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::edges::remove_unreachable_blocks;
-use crate::{PassInfo, Statistic, Unit};
+use crate::{PassInfo, Statistic, Switch, Unit};
 
 static SPECULATE: Switch = Switch { name: "speculate-blocks", default: false };
 static CONDITIONS: Switch = Switch { name: "simplify-cond-branch", default: true };
@@ -77,12 +79,39 @@ const MAX_RESHAPES: usize = 6;
 const MAX_INCOMING: usize = 128;
 
 fn run(unit: &mut Unit) {
-    tidy(unit);
+    let mut order = tidy(unit);
     for _ in 0..MAX_RESHAPES {
-        if !reshape(unit) {
+        if !reshape(unit, &order) {
             break;
         }
-        tidy(unit);
+        order = tidy(unit);
+    }
+}
+
+/// The graph as it was before its last blocks were merged or bypassed, which leaves the order of the others right.
+/// This pass needs no dominators, so it builds no [`Flow`].
+enum Order {
+    Cached(Rc<Flow>),
+    Own(Cfg),
+}
+
+impl Order {
+    fn of(func: &Function, cached: Option<&Rc<Flow>>) -> Self {
+        match cached.filter(|flow| flow.is_current(func)) {
+            Some(flow) => Self::Cached(Rc::clone(flow)),
+            None => Self::Own(Cfg::new(func)),
+        }
+    }
+}
+
+impl Deref for Order {
+    type Target = Cfg;
+
+    fn deref(&self) -> &Cfg {
+        match self {
+            Self::Cached(flow) => &flow.cfg,
+            Self::Own(cfg) => cfg,
+        }
     }
 }
 
@@ -91,7 +120,7 @@ fn has_small_phis(func: &Function, block: Block) -> bool {
 }
 
 /// One sweep of the rewrites that the switches allow. Says whether the graph has changed.
-fn reshape(unit: &mut Unit) -> bool {
+fn reshape(unit: &mut Unit, order: &Cfg) -> bool {
     let on = [&SPECULATE, &CONDITIONS, &HOIST, &SINK, &LOOKUP].map(|switch| unit.is_on(switch));
     if on == [false; 5] {
         return false;
@@ -100,14 +129,14 @@ fn reshape(unit: &mut Unit) -> bool {
     // Fuzzers want to see every branch, and a debugger's user every line.
     let attrs = unit.func().attrs(unit.ctx);
     let speculates = speculates && !attrs.has(AttrKind::OptForFuzzing) && !attrs.has(AttrKind::OptimizeForDebugging);
-    let (ctx, facts, flow) = (unit.ctx, unit.facts, unit.flow());
+    let (ctx, facts, version) = (unit.ctx, unit.facts, unit.func().cfg_version());
     let (func, report) = unit.edit_freely();
-    for &block in flow.cfg.reverse_postorder() {
+    for &block in order.reverse_postorder() {
         // A rewrite that takes in a block leaves it with no predecessor.
-        if block != func.entry() && !func.is_used(block) {
+        if !func.is_placed(block) || block != func.entry() && !func.is_used(block) {
             continue;
         }
-        while sinks && common::sink(ctx, func, block).is_some() {
+        while sinks && common::sink(ctx, facts, func, block).is_some() {
             report.count(&SUNK);
         }
         if simplifies && dead_ends::cut_after_last_call(ctx, func, block) {
@@ -118,13 +147,13 @@ fn reshape(unit: &mut Unit) -> bool {
                 &DEAD_ENDS
             } else if simplifies && switches::simplify(ctx, func, block) {
                 &SWITCHES
-            } else if hoists && common::hoist(ctx, func, block).is_some() {
+            } else if hoists && common::hoist(ctx, facts, func, block).is_some() {
                 &HOISTED
             } else if makes_tables && tables::make_lookup(ctx, func, block).is_some() {
                 &TABLES
             } else if speculates && speculate::make_selects(ctx, facts, func, block).is_some() {
                 &SELECTS
-            } else if speculates && speculate::merge_conditions(ctx, facts, func, block).is_some() {
+            } else if speculates && speculate::merge_conditions(ctx, facts, func, order, block).is_some() {
                 &CONDITIONS_MERGED
             } else {
                 break;
@@ -132,34 +161,46 @@ fn reshape(unit: &mut Unit) -> bool {
             report.count(statistic);
         }
     }
-    !flow.is_current(func)
+    func.cfg_version() != version
 }
 
-fn tidy(unit: &mut Unit) {
-    let flow = unit.flow();
-    let (ctx, facts, func, cfg) = (unit.ctx, unit.facts, unit.func(), &flow.cfg);
-    let has_work = func.blocks().any(|block| {
-        branches::find_only_target(ctx, func, block).is_some()
-            || merge::find_absorbed(func, block).is_some()
-            || empty::find_target(ctx, func, cfg, block).is_some()
-            || phis::has_trivial_phi(func, block)
-    });
-    if !has_work && func.blocks().count() == cfg.reverse_postorder().len() {
-        return;
-    }
-    let (func, report) = unit.edit_freely();
-    let mut count = |statistic: &'static Statistic, times: usize| (0..times).for_each(|_| report.count(statistic));
-    for _ in 0..MAX_ROUNDS {
-        let version = func.cfg_version();
-        count(&DECIDED, branches::fold_decided_branches(ctx, facts, func));
-        let cfg = Cfg::new(func);
-        count(&UNREACHABLE, remove_unreachable_blocks(func, &cfg));
-        let trivial = phis::remove_trivial_phis(func, cfg.reverse_postorder());
-        count(&TRIVIAL_PHIS, trivial);
-        count(&MERGED, merge::merge_and_count(func));
-        count(&BYPASSED, empty::bypass_empty_blocks(ctx, func, &cfg));
-        if func.cfg_version() == version && trivial == 0 {
-            break;
+fn tidy(unit: &mut Unit) -> Order {
+    let (ctx, facts, cached) = (unit.ctx, unit.facts, unit.cached_flow());
+    let has_decided = |func: &Function| func.blocks().any(|it| branches::find_only_target(ctx, func, it).is_some());
+    let mut rounds = 0;
+    loop {
+        if has_decided(unit.func()) {
+            let (func, report) = unit.edit_freely();
+            let decided = branches::fold_decided_branches(ctx, facts, func);
+            (0..decided).for_each(|_| report.count(&DECIDED));
+        }
+        let (order, func) = (Order::of(unit.func(), cached.as_ref()), unit.func());
+        let has_work = |func: &Function| {
+            func.blocks().any(|block| {
+                merge::find_absorbed(func, block).is_some()
+                    || empty::find_target(ctx, func, &order, block).is_some()
+                    || phis::has_trivial_phi(func, block)
+            })
+        };
+        if func.blocks().all(|block| order.is_reachable(block)) && !has_work(func) {
+            return order;
+        }
+        let (func, report) = unit.edit_freely();
+        let mut count = |statistic: &'static Statistic, times: usize| (0..times).for_each(|_| report.count(statistic));
+        count(&UNREACHABLE, remove_unreachable_blocks(func, &order));
+        // Only a decided branch cuts a block off, so until there is one the order stays good enough.
+        loop {
+            let version = func.cfg_version();
+            let trivial = phis::remove_trivial_phis(func, &func.blocks().collect::<Vec<_>>());
+            count(&TRIVIAL_PHIS, trivial);
+            count(&MERGED, merge::merge_and_count(func));
+            count(&BYPASSED, empty::bypass_empty_blocks(ctx, func, &order));
+            rounds += 1;
+            if rounds >= MAX_ROUNDS || func.cfg_version() == version && trivial == 0 {
+                return order;
+            } else if has_decided(func) {
+                break;
+            }
         }
     }
 }

@@ -15,6 +15,7 @@
 //!
 //! A load that moves passes only the branch, and is known not to fault.
 
+use memopt_ir::cfg::Cfg;
 use memopt_ir::{BinOp, Block, Const, Context, Cursor, Function, Inst, MdKind, Op, Position, Value};
 use memopt_memssa::{Effects, ModuleFacts, merge};
 use smallvec::SmallVec;
@@ -55,7 +56,9 @@ fn hoist(ctx: &Context, func: &mut Function, block: Block, before: Inst) {
     while let Some(inst) = func.first_inst(block).filter(|&inst| !func.op(inst).is_terminator()) {
         func.move_to(inst, Position::Before(before));
         merge::weaken_to_speculate(ctx, func, inst);
-        func.set_location(inst, func.location(before));
+        // A call keeps a location, in case it is inlined.
+        let own = func.location(inst).filter(|_| func.op(inst).call_sig().is_some());
+        func.set_location(inst, func.location(before).or(own));
     }
 }
 
@@ -125,7 +128,13 @@ pub(super) fn make_selects(ctx: &Context, facts: &ModuleFacts, func: &mut Functi
     Some(())
 }
 
-pub(super) fn merge_conditions(ctx: &Context, facts: &ModuleFacts, func: &mut Function, block: Block) -> Option<()> {
+pub(super) fn merge_conditions(
+    ctx: &Context,
+    facts: &ModuleFacts,
+    func: &mut Function,
+    cfg: &Cfg,
+    block: Block,
+) -> Option<()> {
     let (sides, branch) = (targets(func, block)?, func.terminator(block));
     let (side, inner_side, other) = [0, 1].into_iter().find_map(|side| {
         let (common, next) = (sides[side], sides[1 - side]);
@@ -143,6 +152,8 @@ pub(super) fn merge_conditions(ctx: &Context, facts: &ModuleFacts, func: &mut Fu
     let inner = func.terminator(next);
     if [branch, inner].iter().any(|&it| func.metadata(ctx, it, MdKind::PROF).is_some())
         || func.metadata(ctx, branch, MdKind::LOOP).is_some()
+        // A hint on the second back edge, such as that the loop ends, says nothing of the first.
+        || func.metadata(ctx, inner, MdKind::LOOP).is_some() && cfg.rank(sides[side]) <= cfg.rank(block)
     {
         return None;
     }

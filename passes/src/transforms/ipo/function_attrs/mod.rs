@@ -23,7 +23,7 @@ use memopt_ir::{
     Attr, AttrKind, AttrList, AttrSet, CaptureInfo, Context, Function, Global, GlobalKind, MemoryEffects, MemoryKind,
     ModRef,
 };
-use memopt_memssa::{CallGraph, Effects};
+use memopt_memssa::{CallGraph, Effects, has_exact_body, map_in_parallel};
 
 use self::arguments::ArgumentUse;
 use self::body::Conclusion;
@@ -51,57 +51,41 @@ fn run(unit: &mut ModuleUnit) {
     let (graph, fresh_slots) = (CallGraph::new(unit.module), fresh_slots::find(unit.module));
     let mut places = SecondaryMap::<Global, usize>::new();
     unit.module.functions.iter().enumerate().for_each(|(place, func)| places[func.global()] = place);
-    for component in graph.bottom_up() {
-        let members: Vec<usize> = component.iter().map(|&member| places[member]).collect();
-        describe(unit, &members, graph.is_recursive(component), &fresh_slots);
+    for layer in graph.layers() {
+        let (cycles, singles): (Vec<&[Global]>, Vec<_>) = layer.into_iter().partition(|it| graph.is_recursive(it));
+        let find = |unit: &ModuleUnit, function: &Global| Member::new(unit, places[*function], fresh_slots[*function]);
+        describe_apart(unit, &singles.iter().filter_map(|it| find(unit, &it[0])).collect::<Vec<_>>());
+        for cycle in cycles {
+            describe_cycle(unit, &cycle.iter().filter_map(|it| find(unit, it)).collect::<Vec<_>>());
+        }
     }
 }
 
 /// Reads each body alone. A call that closes a cycle counts for what its callee has been given so far.
 fn run_on_layer(unit: &mut ModuleUnit, places: &[usize]) {
-    for &place in places {
-        if memopt_memssa::has_exact_body(&unit.module.ctx, unit.module.functions[place].global()) {
-            describe(unit, &[place], false, &SecondaryMap::new());
-        }
+    let is_exact = |&&place: &&usize| has_exact_body(&unit.module.ctx, unit.module.functions[place].global());
+    let members: Vec<Member> = places.iter().filter(is_exact).filter_map(|&it| Member::new(unit, it, None)).collect();
+    describe_apart(unit, &members);
+}
+
+/// Gives attributes and summaries to functions that do not wait for one another.
+fn describe_apart(unit: &mut ModuleUnit, members: &[Member]) {
+    let (module, facts) = (&*unit.module, &*unit.facts);
+    let read = |member: &Member| {
+        let effects = Effects { ctx: &module.ctx, func: &module.functions[member.place], facts };
+        body::read(effects, false, member.fresh_slot)
+    };
+    for (member, conclusion) in members.iter().zip(map_in_parallel(members, read)) {
+        member.set_attrs(unit, combine(&unit.module.ctx, member.declared, &conclusion));
+        member.summarize(unit, conclusion);
     }
 }
 
-/// Gives attributes and summaries to the functions of one component.
-fn describe(
-    unit: &mut ModuleUnit,
-    places: &[usize],
-    is_recursive: bool,
-    fresh_slots: &SecondaryMap<Global, Option<fresh_slots::Slot>>,
-) {
-    let ctx = &unit.module.ctx;
-    let is_readable = |&place: &usize| {
-        let attrs = unit.module.functions[place].attrs(ctx);
-        // The body of an allocator's `free` looks like that of a function that frees nothing.
-        ![AttrKind::OptimizeNone, AttrKind::PresplitCoroutine, AttrKind::AllocKind].iter().any(|&kind| attrs.has(kind))
-    };
-    let members = places.iter().copied().filter(is_readable);
-    let member = |place: usize| {
-        let func = &unit.module.functions[place];
-        Member { place, declared: attrs_of(ctx, func), fresh_slot: fresh_slots[func.global()] }
-    };
-    let members: Vec<Member> = members.map(member).collect();
-    let fixed_point =
-        (is_recursive && members.len() <= MAX_MEMBERS).then(|| find_fixed_point(unit, &members)).flatten();
-    let conclusions =
-        fixed_point.unwrap_or_else(|| members.iter().map(|member| member.read(unit, is_recursive).0).collect());
-    for (member, conclusion) in members.iter().zip(conclusions) {
-        let func = &unit.module.functions[member.place];
-        let (function, has_changed) = (func.global(), attrs_of(&unit.module.ctx, func) != member.declared);
-        let summaries: Vec<_> =
-            conclusion.args.into_iter().map(|arg| arg.map(|arg| arg.bytes).unwrap_or_default()).collect();
-        let has_ranges = |bytes: &Option<memopt_memssa::ByteSet>| bytes.as_ref().is_some_and(|bytes| !bytes.is_empty());
-        unit.count(&DESCRIBED, has_changed.into());
-        unit.count(
-            &SUMMARIZED,
-            summaries.iter().filter(|arg| has_ranges(&arg.reads) || has_ranges(&arg.writes)).count() as u64,
-        );
-        unit.facts.set_summaries(function, summaries);
-    }
+/// Likewise for functions that call one another.
+fn describe_cycle(unit: &mut ModuleUnit, members: &[Member]) {
+    let fixed_point = (members.len() <= MAX_MEMBERS).then(|| find_fixed_point(unit, members)).flatten();
+    let conclusions = fixed_point.unwrap_or_else(|| members.iter().map(|member| member.read(unit).0).collect());
+    members.iter().zip(conclusions).for_each(|(member, conclusion)| member.summarize(unit, conclusion));
 }
 
 fn attrs_of(ctx: &Context, func: &Function) -> AttrList {
@@ -117,12 +101,36 @@ struct Member {
 }
 
 impl Member {
-    /// Reads the body, and gives the function the attributes that follow. Also says whether they have changed.
-    fn read(&self, unit: &mut ModuleUnit, is_recursive: bool) -> (Conclusion, bool) {
+    /// The function at `place`, unless its body tells nothing.
+    fn new(unit: &ModuleUnit, place: usize, fresh_slot: Option<fresh_slots::Slot>) -> Option<Self> {
+        let (ctx, func) = (&unit.module.ctx, &unit.module.functions[place]);
+        // The body of an allocator's `free` looks like that of a function that frees nothing.
+        let opaque = [AttrKind::OptimizeNone, AttrKind::PresplitCoroutine, AttrKind::AllocKind];
+        let is_readable = !opaque.iter().any(|&kind| func.attrs(ctx).has(kind));
+        is_readable.then(|| Self { place, declared: attrs_of(ctx, func), fresh_slot })
+    }
+
+    /// Reads the body of a recursive function, and gives it the attributes that follow. Also says whether they have changed.
+    fn read(&self, unit: &mut ModuleUnit) -> (Conclusion, bool) {
         let effects = Effects { ctx: &unit.module.ctx, func: &unit.module.functions[self.place], facts: unit.facts };
-        let conclusion = body::read(effects, is_recursive, self.fresh_slot);
+        let conclusion = body::read(effects, true, self.fresh_slot);
         let has_changed = self.set_attrs(unit, combine(effects.ctx, self.declared, &conclusion));
         (conclusion, has_changed)
+    }
+
+    /// Keeps the bytes that the function touches through each argument, for the passes that follow.
+    fn summarize(&self, unit: &mut ModuleUnit, conclusion: Conclusion) {
+        let func = &unit.module.functions[self.place];
+        let (function, has_changed) = (func.global(), attrs_of(&unit.module.ctx, func) != self.declared);
+        let summaries: Vec<_> =
+            conclusion.args.into_iter().map(|arg| arg.map(|arg| arg.bytes).unwrap_or_default()).collect();
+        let has_ranges = |bytes: &Option<memopt_memssa::ByteSet>| bytes.as_ref().is_some_and(|bytes| !bytes.is_empty());
+        unit.count(&DESCRIBED, has_changed.into());
+        unit.count(
+            &SUMMARIZED,
+            summaries.iter().filter(|arg| has_ranges(&arg.reads) || has_ranges(&arg.writes)).count() as u64,
+        );
+        unit.facts.set_summaries(function, summaries);
     }
 
     fn set_attrs(&self, unit: &mut ModuleUnit, attrs: AttrList) -> bool {
@@ -142,7 +150,7 @@ fn find_fixed_point(unit: &mut ModuleUnit, members: &[Member]) -> Option<Vec<Con
         member.set_attrs(unit, combine(ctx, member.declared, &optimistic));
     }
     for _ in 0..MAX_ROUNDS {
-        let (conclusions, changes): (Vec<_>, Vec<bool>) = members.iter().map(|member| member.read(unit, true)).unzip();
+        let (conclusions, changes): (Vec<_>, Vec<bool>) = members.iter().map(|member| member.read(unit)).unzip();
         if !changes.contains(&true) {
             return Some(conclusions);
         }

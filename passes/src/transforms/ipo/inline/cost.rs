@@ -22,11 +22,11 @@ use crate::utils::constants::{fold_with, taken_target, tested_value};
 use crate::utils::copies::{is_intrinsic_call, size_of};
 
 /// What a copy may cost at an ordinary site. These limits give about the code size of LLVM's `-O2`.
-const PLAIN_LIMIT: usize = 48;
+const PLAIN_LIMIT: usize = 45;
 /// For a callee that was declared `inline`.
-const HINTED_LIMIT: usize = 70;
+const HINTED_LIMIT: usize = 65;
 /// In a loop the call's own cost is paid many times, and the copy may have invariant parts.
-const LOOP_LIMIT: usize = 85;
+const LOOP_LIMIT: usize = 75;
 /// At a cold site, and in a caller that asks for small code.
 const COLD_LIMIT: usize = 6;
 /// What a call costs besides its instructions: the registers that it clobbers, and what it hides from other passes.

@@ -3,36 +3,19 @@
 use memopt_ir::{AllocaKind, AttrKind, AttrSetData, Context, Function, Inst, Intrinsic, Op, TailKind, cfg::Cfg};
 use memopt_memssa::Effects;
 
-use super::is_static_slot;
+use super::{is_static_slot, unwind};
 use crate::Missed;
 use crate::utils::copies::is_intrinsic_call;
+use crate::utils::signatures::is_instrumented_alike;
 
 /// The bytes that a recursive caller's frame may gain from one callee. Every level of the recursion pays them.
 const RECURSIVE_FRAME_BYTES: u64 = 1024;
 /// The same for any caller, which would hold the bytes while it calls other functions.
 const FRAME_BYTES: u64 = 64 << 10;
 
-/// Attributes that change what every instruction of a function means, or how it is compiled.
-const MUST_AGREE: [AttrKind; 10] = [
-    AttrKind::StrictFP,
-    AttrKind::SanitizeAddress,
-    AttrKind::SanitizeHWAddress,
-    AttrKind::SanitizeMemTag,
-    AttrKind::SanitizeMemory,
-    AttrKind::SanitizeThread,
-    AttrKind::SanitizeType,
-    AttrKind::SafeStack,
-    AttrKind::ShadowCallStack,
-    AttrKind::NoProfile,
-];
 /// Attributes that the callee's code relies on, and that do the caller no harm.
-const CALLER_MUST_HAVE: [AttrKind; 5] = [
-    AttrKind::NullPointerIsValid,
-    AttrKind::NoImplicitFloat,
-    AttrKind::SpeculativeLoadHardening,
-    AttrKind::StackProtectReq,
-    AttrKind::NoRedZone,
-];
+const CALLER_MUST_HAVE: [AttrKind; 3] =
+    [AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening, AttrKind::NoRedZone];
 /// String attributes that may differ, since they describe the function's frame or only guide the code generator.
 const MAY_DIFFER: [&[u8]; 9] = [
     b"frame-pointer",
@@ -46,7 +29,14 @@ const MAY_DIFFER: [&[u8]; 9] = [
     b"target-features",
 ];
 
-pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursive: bool) -> Result<(), Missed> {
+/// Why a call is inlined. A forced callee may have no definition elsewhere, so only a change of meaning stops it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Motive {
+    Forced,
+    Chosen { is_caller_recursive: bool },
+}
+
+pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Motive) -> Result<(), Missed> {
     let Effects { ctx, func: caller, .. } = effects;
     let call = caller.as_call(ctx, site).expect("a site is a call");
     let data = ctx.global(callee.global());
@@ -56,7 +46,10 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursiv
         return Err(Missed::BodyMayBeReplaced);
     }
     let is_special = |position| {
+        let is_on_stack =
+            caller.type_of(ctx, call.args[position]) == ctx.pointer_type(ctx.data_layout().alloca_address_space());
         [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError].iter().any(|&it| call.arg_has(position, it))
+            || call.arg_has(position, AttrKind::ByVal) && !is_on_stack
     };
     // A program's own `free` or allocator has a meaning that its body does not show.
     let is_allocator = call.has(AttrKind::AllocKind) || memopt_memssa::is_deallocator(ctx.symbol(data.name));
@@ -77,7 +70,9 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursiv
         return Err(Missed::CannotBeCopied);
     }
     let (outer, inner) = (caller.attrs(ctx), callee.attrs(ctx));
-    if ours.gc != theirs.gc || !are_compatible(ctx, outer, inner) {
+    let is_forced = motive == Motive::Forced;
+    if ours.gc != theirs.gc || !mean_the_same(ctx, outer, inner) || !is_forced && !are_compiled_alike(ctx, outer, inner)
+    {
         return Err(Missed::AttributesDiffer);
     }
     // In the caller, a loop that may run for ever would become one that must end.
@@ -95,13 +90,14 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursiv
         let can_move = match callee.op(inst) {
             Op::Alloca { kind, .. } => {
                 frame_bytes = frame_bytes.saturating_add(callee.alloca_bytes(ctx, inst).unwrap_or(0));
-                kind == AllocaKind::Plain && is_static_slot(callee, inst)
+                kind == AllocaKind::Plain && (inner.has(AttrKind::AlwaysInline) || is_static_slot(callee, inst))
             }
             Op::LandingPad { .. } | Op::Resume => ours.personality == theirs.personality,
             Op::IndirectBr | Op::CallBr(_) | Op::CatchSwitch { .. } | Op::CleanupPad => false,
             Op::Call(_) | Op::Invoke(_) => {
                 // The copy is followed by a jump, so it cannot keep a promise of constant stack space.
                 can_move_call(ctx, callee, inst, has_same_features)
+                    && !(matches!(caller.op(site), Op::Invoke(_)) && unwind::throws_past_pads(ctx, callee, inst))
                     && !(must_stay_tail && Effects { func: callee, ..effects }.is_guaranteed_tail_call(inst))
             }
             _ => true,
@@ -113,13 +109,21 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, is_recursiv
     if callee.blocks().any(|block| callee.address_label(block).is_some()) {
         return Err(Missed::CannotBeCopied);
     }
-    let limit = if is_recursive { RECURSIVE_FRAME_BYTES } else { FRAME_BYTES };
+    let limit = match motive {
+        Motive::Forced => u64::MAX,
+        Motive::Chosen { is_caller_recursive: true } => RECURSIVE_FRAME_BYTES,
+        Motive::Chosen { is_caller_recursive: false } => FRAME_BYTES,
+    };
     if frame_bytes > limit { Err(Missed::TooLargeForStack) } else { Ok(()) }
 }
 
 fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features: bool) -> bool {
     /// The intrinsics that speak of the frame or the function that they are in.
-    const OF_THE_FRAME: [&[u8]; 8] = [
+    const OF_THE_FRAME: [&[u8]; 12] = [
+        b"llvm.eh.dwarf.cfa",
+        b"llvm.eh.return",
+        b"llvm.eh.unwind.init",
+        b"llvm.stackaddress",
         b"llvm.returnaddress",
         b"llvm.addressofreturnaddress",
         b"llvm.frameaddress",
@@ -156,30 +160,31 @@ fn string<'a>(ctx: &'a Context, attrs: &AttrSetData, name: &[u8]) -> Option<&'a 
     attrs.strings().find(|entry| ctx.symbol(entry.0) == name).map(|entry| ctx.symbol(entry.1))
 }
 
-fn are_compatible(ctx: &Context, caller: &AttrSetData, callee: &AttrSetData) -> bool {
+fn mean_the_same(ctx: &Context, caller: &AttrSetData, callee: &AttrSetData) -> bool {
+    let features = |attrs| string(ctx, attrs, b"target-features").unwrap_or_default().split(|&byte| byte == b',');
+    let has_features = || {
+        features(callee).all(|it| it.is_empty() || features(caller).any(|ours| ours == it))
+            && features(caller).all(|it| !it.starts_with(b"-") || features(callee).any(|theirs| theirs == it))
+    };
+    // Only vectors of more than 256 bits are ever split for being wider than this attribute.
+    let width = |attrs| str::from_utf8(string(ctx, attrs, b"min-legal-vector-width")?).ok()?.parse::<u32>().ok();
+    let is_wide_enough = || width(caller).zip(width(callee)).is_none_or(|(ours, theirs)| theirs <= ours.max(256));
+    caller.has(AttrKind::StrictFP) == callee.has(AttrKind::StrictFP)
+        && (caller.has(AttrKind::NullPointerIsValid) || !callee.has(AttrKind::NullPointerIsValid))
+        && (caller.strings().eq(callee.strings()) || has_features() && is_wide_enough())
+}
+
+fn are_compiled_alike(ctx: &Context, caller: &AttrSetData, callee: &AttrSetData) -> bool {
     let protection = |attrs: &AttrSetData| {
         let levels = [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
         levels.iter().rposition(|&level| attrs.has(level))
     };
-    if MUST_AGREE.iter().any(|&kind| caller.has(kind) != callee.has(kind))
-        || CALLER_MUST_HAVE.iter().any(|&kind| callee.has(kind) && !caller.has(kind))
-        || protection(callee) > protection(caller)
-    {
-        return false;
-    }
-    if caller.strings().eq(callee.strings()) {
-        return true;
-    }
     let matters = |entry: &(memopt_ir::Symbol, _)| !MAY_DIFFER.contains(&ctx.symbol(entry.0));
-    let features = |attrs| string(ctx, attrs, b"target-features").unwrap_or_default().split(|&byte| byte == b',');
-    let has_features = features(callee).all(|it| it.is_empty() || features(caller).any(|ours| ours == it))
-        && features(caller).all(|it| !it.starts_with(b"-") || features(callee).any(|theirs| theirs == it));
-    // Only vectors of more than 256 bits are ever split for being wider than this attribute.
-    let width = |attrs| str::from_utf8(string(ctx, attrs, b"min-legal-vector-width")?).ok()?.parse::<u32>().ok();
-    let is_wide_enough = width(caller).zip(width(callee)).is_none_or(|(ours, theirs)| theirs <= ours.max(256));
     let probes = |attrs| string(ctx, attrs, b"probe-stack").is_some();
-    caller.strings().filter(matters).eq(callee.strings().filter(matters))
-        && has_features
-        && is_wide_enough
-        && (probes(caller) || !probes(callee))
+    is_instrumented_alike(caller, callee)
+        && CALLER_MUST_HAVE.iter().all(|&kind| caller.has(kind) || !callee.has(kind))
+        && protection(callee) <= protection(caller)
+        && (caller.strings().eq(callee.strings())
+            || caller.strings().filter(matters).eq(callee.strings().filter(matters))
+                && (probes(caller) || !probes(callee)))
 }

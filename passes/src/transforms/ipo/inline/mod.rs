@@ -31,6 +31,7 @@ use memopt_ir::{AttrKind, Function, Global, Inst, Op};
 use rustc_hash::FxHashMap;
 
 use self::cost::{Heat, Site};
+use self::legality::Motive;
 use crate::pass::Action;
 use crate::pass::callees::Callees;
 use crate::report::statistics;
@@ -179,7 +180,8 @@ impl<'a> Inliner<'a> {
             return Err(Missed::TooLarge);
         };
         let is_caller_recursive = self.callees.standings[unit.func().global()].is_recursive;
-        legality::check(unit.effects(), site.call, callee, is_caller_recursive && !is_forced)?;
+        let motive = if is_forced { Motive::Forced } else { Motive::Chosen { is_caller_recursive } };
+        legality::check(unit.effects(), site.call, callee, motive)?;
         unit.analyses.sole_call_depth = unit.analyses.sole_call_depth.max(depth);
         self.room -= standing.size;
         *self.references.entry(target).or_default() -= 1;

@@ -14,6 +14,8 @@ use memopt_ir::{Arg, AttrKind, CaptureInfo, ConstKind, Context, Cursor, Function
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::utils::copies::declared_scopes;
+
 /// An access lists at most this many scopes. Deep inlining would otherwise make every list, and every query, long.
 const MAX_LISTED: usize = 8;
 /// How many `getelementptr`s are followed to the base of an address.
@@ -54,9 +56,7 @@ impl<'a> Scopes<'a> {
                 continue;
             }
             let node = ctx.new_md_self_tuple(&[Some(*domain.get_or_insert_with(|| ctx.new_md_self_tuple(&[])))]);
-            let list = ctx.intern_const(Type::METADATA, ConstKind::Metadata(ctx.intern_md_tuple(&[Some(node)])));
-            let name = "llvm.experimental.noalias.scope.decl";
-            Cursor::before(ctx, caller, site).call_intrinsic(name, Type::VOID, &[list.into()], Default::default());
+            declare(ctx, caller, site, node);
             scopes.push(Scope::new(ctx, callee, arg, node));
         }
         Self { callee, scopes }
@@ -86,6 +86,30 @@ impl<'a> Scopes<'a> {
         if let Some(own) = pointers.iter().map(scope_of).collect() {
             append(ctx, func, copy, MdKind::ALIAS_SCOPE, own);
         }
+    }
+}
+
+fn declare(ctx: &Context, caller: &mut Function, site: Inst, scope: Md) {
+    let list = ctx.intern_const(Type::METADATA, ConstKind::Metadata(ctx.intern_md_tuple(&[Some(scope)])));
+    let name = "llvm.experimental.noalias.scope.decl";
+    Cursor::before(ctx, caller, site).call_intrinsic(name, Type::VOID, &[list.into()], Default::default());
+}
+
+/// A scope that nothing declares holds for one call of its function. So it is declared before `site`, or it would span
+/// the iterations of a loop there.
+pub(super) fn declare_missing(
+    ctx: &Context,
+    caller: &mut Function,
+    site: Inst,
+    copies: impl Iterator<Item = Inst> + Clone,
+    own: &Scopes,
+) {
+    let members = |list| ctx.md_tuple(list).into_iter().flatten().flatten();
+    let declared = copies.clone().filter_map(|copy| declared_scopes(ctx, caller, copy)).flat_map(members);
+    let mut known: FxHashSet<Md> = declared.chain(own.scopes.iter().map(|scope| scope.node)).collect();
+    let used = copies.filter_map(|copy| caller.metadata(ctx, copy, MdKind::ALIAS_SCOPE)).flat_map(members);
+    for scope in used.filter(|&scope| known.insert(scope)).collect::<Vec<_>>() {
+        declare(ctx, caller, site, scope);
     }
 }
 

@@ -22,8 +22,8 @@ use memopt_ir::{
 };
 use smallvec::SmallVec;
 
-use super::scopes::Scopes;
-use super::unwind;
+use super::scopes::{self, Scopes};
+use super::{is_static_slot, unwind};
 use crate::utils::constants::{fold_with, taken_target, tested_value};
 use crate::utils::copies::FreshMetadata;
 use crate::utils::edges::prune_phis;
@@ -38,8 +38,10 @@ struct Splice<'a> {
     blocks: SecondaryMap<Block, Option<Block>>,
     /// Each instruction that was copied, and its copy.
     copied: Vec<(Inst, Inst)>,
-    /// The new slots that the callee gave no lifetime markers.
+    /// The new slots that were alive from the callee's start.
     unmarked_slots: Vec<Inst>,
+    /// Whether a slot of varying size was copied, which the return would have freed.
+    grows_stack: bool,
     /// Whether copied calls may keep `tail`, which promises that they touch no slot of the function that they are in.
     keeps_tail: bool,
 }
@@ -50,14 +52,15 @@ pub(super) fn inline_call(ctx: &Context, func: &mut Function, site: Inst, callee
     let (args, keeps_tail) = (call.args.into(), matches!(call.sig.tail, Some(TailKind::Tail | TailKind::MustTail)));
     let cannot_unwind = call.function_attrs()[0].has(AttrKind::NoUnwind);
     let values = vec![None; callee.inst_capacity()];
-    let (blocks, copied, unmarked_slots) = Default::default();
-    let mut splice = Splice { ctx, func, callee, site, args, values, blocks, copied, unmarked_slots, keeps_tail };
+    let (blocks, copied, unmarked_slots, grows_stack) = Default::default();
+    let mut splice =
+        Splice { ctx, func, callee, site, args, values, blocks, copied, unmarked_slots, grows_stack, keeps_tail };
     let scopes = Scopes::new(ctx, splice.func, site, callee);
     splice.copy_by_value_arguments();
     splice.copy_blocks();
     splice.fill_phis();
     splice.translate_metadata(&scopes);
-    let Splice { func, blocks, copied, unmarked_slots, .. } = splice;
+    let Splice { func, blocks, copied, unmarked_slots, grows_stack, .. } = splice;
     let copies: Vec<Inst> = copied.into_iter().map(|pair| pair.1).collect();
 
     let head = func.block_of(site);
@@ -68,10 +71,18 @@ pub(super) fn inline_call(ctx: &Context, func: &mut Function, site: Inst, callee
     }
     let mut cursor = Cursor::before(ctx, func, site);
     unmarked_slots.iter().for_each(|&slot| _ = cursor.lifetime_marker(Intrinsic::LifetimeStart, slot.into()));
+    let space = ctx.data_layout().alloca_address_space();
+    let saved = grows_stack.then(|| {
+        cursor.call_intrinsic(&format!("llvm.stacksave.p{space}"), ctx.pointer_type(space), &[], Default::default())
+    });
     for &exit in &copies {
         if matches!(func.op(exit), Op::Ret | Op::Resume) {
             let mut cursor = Cursor::before(ctx, func, exit);
             unmarked_slots.iter().for_each(|&slot| _ = cursor.lifetime_marker(Intrinsic::LifetimeEnd, slot.into()));
+            if let Some(saved) = saved {
+                let name = format!("llvm.stackrestore.p{space}");
+                cursor.call_intrinsic(&name, Type::VOID, &[saved.into()], Default::default());
+            }
         }
     }
     let result = redirect_returns(ctx, func, site, &copies, tail);
@@ -209,9 +220,10 @@ impl Splice<'_> {
         self.func.set_attachments(copy, callee.attachments(inst));
         self.name(copy.into(), inst.into());
         match op {
+            Op::Alloca { .. } if !is_static_slot(callee, inst) => self.grows_stack = true,
             Op::Alloca { .. } => {
                 position = self.func.start_of(self.func.entry());
-                if !callee.users(inst).any(|user| callee.is_lifetime_marker(ctx, user)) {
+                if !callee.users(inst).any(|user| callee.intrinsic(ctx, user) == Some(Intrinsic::LifetimeStart)) {
                     self.unmarked_slots.push(copy);
                 }
             }
@@ -266,6 +278,9 @@ impl Splice<'_> {
                 loops.push((id, new));
                 self.func.set_metadata(ctx, copy, MdKind::LOOP, Some(new));
             }
+        }
+        if fresh.has_scopes() {
+            scopes::declare_missing(ctx, self.func, self.site, self.copied.iter().map(|pair| pair.1), scopes);
         }
         let Some(mut locations) = locations.filter(|_| callee.has_records()) else { return };
         let mut is_in_place = SecondaryMap::<Inst, Option<Inst>>::new();

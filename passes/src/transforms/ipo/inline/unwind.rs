@@ -11,6 +11,7 @@
 //! each inner pad also lists the clauses of the outer one.
 
 use memopt_ir::{AttrKind, Block, ConstKind, Context, Cursor, Function, Inst, Op, Value};
+use rustc_hash::FxHashMap;
 
 use crate::utils::copies::is_intrinsic_call;
 
@@ -67,12 +68,14 @@ pub(super) fn redirect(
     };
     let exception = merge(outer);
     let merged: Vec<(Inst, Value)> = phis.iter().map(|&(phi, value)| (merge(phi), value)).collect();
+    let originals = phis.iter().map(|it| it.0).chain([outer]);
+    let renamed: FxHashMap<Inst, Inst> = originals.zip(merged.iter().map(|it| it.0).chain([exception])).collect();
     for resume in resumes {
         let block = func.block_of(resume);
         func.add_incoming(exception, func.operand(resume, 0), block);
         for &(phi, value) in &merged {
             // In a loop, the value may be one of those that have just been given phis.
-            let value = value.as_inst().and_then(|inst| func.replacement(inst)).unwrap_or(value);
+            let value = value.as_inst().and_then(|inst| renamed.get(&inst)).map_or(value, |&new| new.into());
             func.add_incoming(phi, value, block);
         }
         Cursor::after(ctx, func, resume).jump(body);
@@ -84,6 +87,16 @@ fn may_unwind(ctx: &Context, func: &Function, inst: Inst) -> bool {
     let call = func.as_call(ctx, inst).expect("it is a call");
     match ctx.const_kind(call.callee) {
         Some(ConstKind::InlineAsm(asm)) => asm.unwind,
-        _ => !call.has(AttrKind::NoUnwind) && !is_intrinsic_call(ctx, func, inst),
+        _ => !call.has(AttrKind::NoUnwind),
     }
+}
+
+/// Whether `inst` calls an intrinsic that may throw, but that no `invoke` may call.
+pub(super) fn throws_past_pads(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    const INVOKABLE: [&[u8]; 4] = [b"llvm.coro.resume", b"llvm.coro.destroy", b"llvm.wasm.throw", b"llvm.wasm.rethrow"];
+    let is_invokable = |target| INVOKABLE.contains(&ctx.symbol(ctx.global(target).name));
+    matches!(func.op(inst), Op::Call(_))
+        && is_intrinsic_call(ctx, func, inst)
+        && may_unwind(ctx, func, inst)
+        && !ctx.as_global(func.operand(inst, 0)).is_some_and(is_invokable)
 }
