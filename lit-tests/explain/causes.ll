@@ -1,7 +1,7 @@
 ; Without debug info, the lines and the names are those of the input.
-; RUN: opt -O2 -disable-output -explain-json=- %s | python3 %S/Inputs/causes.py %s
-; RUN: opt -O2 -disable-output -explain=numbered %s 2>&1 | FileCheck %s
-; RUN: opt -O2 %s > %t.plain && opt -O2 -explain -report=%t.html %s | diff %t.plain -
+; RUN: opt -passes='memory<O2>' -disable-output -explain-json=- %s | python3 %S/Inputs/causes.py %s
+; RUN: opt -passes='memory<O2>' -disable-output -explain=numbered %s 2>&1 | FileCheck %s
+; RUN: opt -passes='memory<O2>' %s > %t.plain && opt -passes='memory<O2>' -explain -report=%t.html %s | diff %t.plain -
 ; RUN: not opt -explain=numberd %s 2>&1 | grep "no function 'numberd'; the nearest is 'numbered'"
 
 ; CHECK:      causes.ll:[[#@LINE+9]]:3: load of 4 bytes stays in `numbered`

@@ -1,8 +1,8 @@
 // `restrict` is not enough where the loop may run no iteration, and the hints say so.
-// RUN: %{cc} %s -DHINT= | %{explain} -O2 2>&1 | FileCheck %s --check-prefixes=CHECK,BOTH
-// RUN: %{cc} %s -DHINT=restrict > %t.ll && %{explain} -O2 %t.ll 2>&1 | FileCheck %s --check-prefixes=CHECK,ONE
-// RUN: %{cc} %s -DHINT=restrict -DAPPLIED | %{explain} -O2 2>&1 | FileCheck %s --check-prefix=GOES
-// RUN: %llvm-opt -S -passes='sroa,simplifycfg,loop-rotate' %t.ll | %{explain} -O2 2>&1 | FileCheck %s --check-prefix=GOES
+// RUN: %{cc} %s -DHINT= | %{explain} -passes='memory<O2>' 2>&1 | FileCheck %s --check-prefixes=CHECK,BOTH
+// RUN: %{cc} %s -DHINT=restrict > %t.ll && %{explain} -passes='memory<O2>' %t.ll 2>&1 | FileCheck %s --check-prefixes=CHECK,ONE
+// RUN: %{cc} %s -DHINT=restrict -DAPPLIED | %{explain} -passes='memory<O2>' 2>&1 | FileCheck %s --check-prefix=GOES
+// RUN: %llvm-opt -S -passes='sroa,simplifycfg,loop-rotate' %t.ll | %{explain} -passes='memory<O2>' 2>&1 | FileCheck %s --check-prefix=GOES
 
 // BOTH:  hint: {{.*}} declare it `restrict`
 // ONE:   == conditional

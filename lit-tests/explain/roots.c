@@ -1,7 +1,7 @@
 // Each cause is followed to its root.
 // RUN: %{cc} %s > %t.ll
 // DEFINE: %{function} =
-// DEFINE: %{check} = opt -O2 -disable-output -explain=%{function} %t.ll 2>&1 | FileCheck %s --check-prefix=%{function}
+// DEFINE: %{check} = opt -passes='memory<O2>' -disable-output -explain=%{function} %t.ll 2>&1 | FileCheck %s --check-prefix=%{function}
 
 void unknown(void);
 int *kept;

@@ -54,6 +54,13 @@ impl<'m> Machine<'m> {
         let id = self.target_of(pointer)?;
         self.spend(request.length.min(1 << 32) / 16)?;
         self.memory.check(self.ctx, id, pointer, request)?;
+        if let Some(object) = self.movable(pointer).filter(|it| request.align > it.align && self.outside.is_some()) {
+            // The access is aligned only by luck, unless the start of a block has more alignment than was promised.
+            let is_start_aligned = (pointer.bits.low() - object.base).is_multiple_of(request.align);
+            if !matches!(object.site, Site::Heap(..)) || !is_start_aligned {
+                return Err(crate::values::Stop::Undetermined);
+            }
+        }
         if self.watcher.is_some() {
             self.report_touch(id, pointer, request);
         } else if let Some(outermost) = self.frames.first().filter(|_| self.freedom.is_covering()) {

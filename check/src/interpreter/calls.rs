@@ -107,7 +107,19 @@ impl<'m> Machine<'m> {
         } else if let Some(outcome) = self.call_library(callee, &site) {
             return outcome;
         }
-        let is_stand_in = self.setting.stand_ins.is_some_and(|callees| callees.contains(&callee));
+        // A stand-in would write what the call site says is initialized, where the body may leave it undefined.
+        let adds_promise = |position| {
+            let own = ctx.attrs(ctx.attr_list(call.sig.attrs).param(position));
+            own.has(AttrKind::Initializes)
+        };
+        let is_stand_in = self.setting.stand_ins.is_some_and(|callees| callees.contains(&callee))
+            && !(0..site.args.len()).any(adds_promise);
+        let is_lent = |peer: &memopt_ir::Context| {
+            peer.find_global(name).is_some_and(|it| peer.global(it).linkage == memopt_ir::Linkage::AvailableExternally)
+        };
+        if body.is_none() && self.setting.peer.is_some_and(is_lent) {
+            return unsupported("a callee whose body only the other module has");
+        }
         // The linker may put another body in the place of this one.
         let is_replaceable = data.is_interposable() && self.outside.is_some() && !self.setting.is_main;
         match body.filter(|_| !is_stand_in && !is_replaceable) {

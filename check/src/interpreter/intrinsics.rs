@@ -79,6 +79,14 @@ impl<'m> Machine<'m> {
                 self.frame_mut().slots.split_off(kept).into_iter().for_each(|slot| self.memory.end_life(slot));
                 Val::NOTHING
             }
+            "va_start" | "va_copy"
+                if site.call.sig.tail == Some(memopt_ir::TailKind::Tail) && self.outside.is_some() =>
+            {
+                return crate::values::unsupported("a `tail` call that sets up variable arguments");
+            }
+            "experimental.convergence.entry" | "experimental.convergence.anchor" | "experimental.convergence.loop" => {
+                Scalar::ZERO.into()
+            }
             "va_start" => self.start_list(arg(0)).map(|()| Val::NOTHING)?,
             "va_copy" => self.copy_list(arg(0), arg(1)).map(|()| Val::NOTHING)?,
             "trap" | "ubsantrap" | "debugtrap" => return self.diverge().map(|()| Some(Event::Exited(None))),

@@ -84,13 +84,10 @@ impl Machine<'_> {
             && [a, b].iter().any(|side| self.memory.hides_address(side.provenance))
         {
             // The comparison tells an address that `captures` has promised not to.
-            return Ok(if self.freedom.is_covering() {
-                unknown
-            } else if is_equality {
-                Scalar::POISON
-            } else {
-                exact
-            });
+            return match self.freedom.is_covering() {
+                true => Err(Stop::Undetermined),
+                false => Ok(if is_equality { Scalar::POISON } else { exact }),
+            };
         } else if self.movable(a).is_none() && self.movable(b).is_none() {
             return Ok(exact);
         }
@@ -146,6 +143,9 @@ impl Machine<'_> {
         let provenance = match op {
             _ if !resized.is_known() => Provenance::NONE,
             CastOp::AddrSpaceCast => value.provenance,
+            CastOp::PtrToAddr if is_whole && self.movable(value).is_some() => {
+                self.memory.narrow(value.provenance, memopt_ir::Captures::ADDRESS)
+            }
             _ if is_whole && self.movable(value).is_some() => value.provenance,
             CastOp::IntToPtr if !resized.bits.is_zero() => Provenance::ANY,
             _ => Provenance::NONE,

@@ -13,6 +13,12 @@ use crate::memory::Request;
 use crate::memory::bytes::{Byte, Kind};
 use crate::values::{Result, Scalar, Val, key, undefined};
 
+fn hides_address(attrs: &super::attributes::Attrs, position: usize) -> bool {
+    let param = attrs.param(position);
+    let captures = param.promise(0).captures;
+    param.has(AttrKind::ByVal) || !(captures.otherwise | captures.by_return).contains(memopt_ir::Captures::ADDRESS)
+}
+
 impl<'m> Machine<'m> {
     pub(super) fn call_unknown(
         &mut self,
@@ -69,9 +75,13 @@ impl<'m> Machine<'m> {
 
     /// Whether the running unknown call has promised to learn nothing of the address of its argument at `position`.
     pub(crate) fn hides_address_of_argument(&self, position: usize) -> bool {
-        let param = self.frame().attrs.param(position);
-        let captures = param.promise(0).captures;
-        param.has(AttrKind::ByVal) || !(captures.otherwise | captures.by_return).contains(memopt_ir::Captures::ADDRESS)
+        hides_address(&self.frame().attrs, position)
+    }
+
+    /// Whether the callee's own declaration makes that promise.
+    fn declares_hidden_address(&self, call: &UnknownCall, position: usize) -> bool {
+        let callee = call.callee.as_ref().ok().and_then(|name| self.ctx.find_global(name));
+        callee.is_some_and(|callee| hides_address(&self.attrs_of(callee), position))
     }
 
     /// A number that stands for what a pure call can learn of its arguments. `None` if some of that is unknown.
@@ -87,6 +97,10 @@ impl<'m> Machine<'m> {
                 let is_pointer = scalar.provenance.names_object();
                 // A copy may stand in for what a callee only reads, so the address counts only if it may be captured.
                 let is_opaque = is_pointer && self.hides_address_of_argument(position);
+                // If only this call promises so, another call with the same arguments must still give the same.
+                if is_opaque && !self.declares_hidden_address(call, position) {
+                    return Ok(None);
+                }
                 if !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some()) {
                     return Ok(None);
                 }

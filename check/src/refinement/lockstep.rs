@@ -1,7 +1,7 @@
 //! Runs the source and the target on one input, from one event to the next.
 
 use memopt_ir::text::FunctionPrinter;
-use memopt_ir::{Attachments, Block, Global, Ordering};
+use memopt_ir::{Attachments, AttrKind, Block, Global, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparison::{Exposure, Handle, Moment};
@@ -225,7 +225,11 @@ impl<'m> Lockstep<'m> {
 
     /// Undefined behaviour in the target is a difference.
     pub fn in_target<T>(&self, result: crate::values::Result<T>) -> Step<T> {
+        // The source's own callee has then broken its promise.
+        let is_speculated =
+            || self.target.frames.iter().skip(1).any(|it| it.body.is_some() && it.attrs.has(AttrKind::Speculatable));
         result.map_err(|stop| match stop {
+            Stop::Undefined(_) if is_speculated() => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) => Halt::Differs(format!("the target has {}", Fault::new(stop, &self.target))),
             _ => Halt::Unknown(stop),
         })

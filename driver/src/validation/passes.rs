@@ -105,7 +105,7 @@ impl<'a, 'o> Validator<'a, 'o> {
         options.are_apart = facts.points_to().map(|_| &are_apart as _);
         let is_internal = ctx.global(func.global()).linkage.is_local();
         if RELY_ON_CALLERS.contains(&pass) {
-            options.scope = Scope::Module;
+            (options.scope, options.may_skip_callees) = (Scope::Module, false);
             if is_internal {
                 self.coverage.changed_blocks += changed.len() as u64;
                 return self.coverage.unchecked.push((

@@ -15,6 +15,9 @@ use rayon::prelude::*;
 
 use self::mutation::{Random, Seed};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The passes that a mutant's random pipeline is made of.
 const PASSES: &[&str] = &[
     "adce",

@@ -36,7 +36,8 @@ pub(super) fn memory(level: &str) -> Option<String> {
 ///
 /// 1. Each body is put in SSA form and tidied, so that the passes across functions see values and small bodies.
 /// 2. The walk of the call graph inlines into each function and then simplifies it, so that its callers judge it by
-///    what is left of it. Selects are formed only after `jump-threading`, which needs the branches.
+///    what is left of it. Selects are formed only after `jump-threading`, which needs the branches. Dead stores
+///    wait for part 3, since they seldom change what is inlined.
 /// 3. With the calls that remain settled, parameters are promoted, and points-to sets are solved for the memory passes.
 /// 4. Last comes what would hide things from other passes: tables, partial unrolling and tail calls.
 pub(super) fn default(level: &str) -> Option<String> {
@@ -53,11 +54,11 @@ pub(super) fn default(level: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!(
-        "{EARLY},globalopt,ipsccp,deadargelim,function-attrs,\
+        "{EARLY},globalopt,ipsccp,\
          cgscc({inline},simplifycfg,sroa,early-cse<memssa>,instcombine,jump-threading,correlated-propagation,\
            simplifycfg<speculate-blocks>,\
            loop-rotate,simplifycfg,reassociate,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
-           memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,dse,adce,\
+           memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,adce,\
            simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
          elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,{POINTS_TO},\
          lower-constant-intrinsics,heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
