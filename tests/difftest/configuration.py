@@ -54,7 +54,7 @@ PASSES = {
 MODULE_PASS_PREFIXES = ("default<", "memory<", "module(", "cgscc(", "require<")
 ALIAS_ANALYSES = ("basic-aa", "tbaa", "scoped-noalias-aa")
 SOLVERS = ("andersen-aa", "das-aa", "steensgaard-aa", "globals-aa", "sfs-aa", "demand-aa", "datalog-aa", "shape-aa")
-CONTEXTS = ("call:1", "call:2", "object:1", "object:2", "type:1", "clone", "summary")
+CONTEXTS = ("call:1", "call:2", "object:1", "object:2", "type:1", "clone", "summary", "selective")
 CHECK_LIMITS = (0, 1, 2, 5, 1000)
 
 

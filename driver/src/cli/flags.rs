@@ -58,7 +58,7 @@ pub(super) struct Flags {
     /// How many steps a points-to solver may take for each constraint before a cheaper one takes over [default: 50]
     #[arg(long, value_name = "N", help_heading = PASSES)]
     pub points_to_budget: Option<u32>,
-    /// Which calls andersen-aa and sfs-aa tell apart: none, call:K, object:K, type:K, clone or summary [default: none]
+    /// Which calls andersen-aa and sfs-aa tell apart: none, call:K, object:K, type:K, clone, summary or selective
     #[arg(long, value_name = "CONTEXT", help_heading = PASSES)]
     pub points_to_context: Option<memopt_memssa::ContextSensitivity>,
     /// How Andersen's solver orders its work and finds cycles: wave, deep, lazy or hybrid [default: wave]

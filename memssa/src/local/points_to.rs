@@ -41,13 +41,24 @@ impl PointsTo {
     /// The set of the base of `address`, if it can be relied on.
     #[inline]
     fn set(&self, view: &View, address: &Address) -> Option<&SetData> {
+        self.set_or_empty(view, address).filter(|set| !set.targets.is_empty())
+    }
+
+    #[inline]
+    fn set_or_empty(&self, view: &View, address: &Address) -> Option<&SetData> {
         let function = view.func.global();
         let set = self.of(self.node(view, address.base)?);
         // Passes merge an object that has not escaped into another, and the phis and selects of it then point there.
-        let is_own_slot = |object: Object| matches!(self.objects.data[object].site, Site::Stack(owner, _) | Site::Heap(owner, _) if owner == function);
+        // The instruction that made it is gone then, or has no use left.
+        let may_be_merged = |object: Object| match self.objects.data[object].site {
+            Site::Stack(owner, site) | Site::Heap(owner, site) if owner == function => {
+                site.as_inst().is_none_or(|inst| !view.func.is_live(inst) || !view.func.is_used(inst))
+            }
+            _ => false,
+        };
         let may_be_stale = matches!(address.kind, BaseKind::Merge | BaseKind::Opaque)
-            && set.objects.listed.iter().enumerate().any(|(nth, object)| nth == MAX_OBJECTS || is_own_slot(object));
-        (!set.targets.is_empty() && !may_be_stale && !self.bodies[function].is_open).then_some(set)
+            && set.objects.listed.iter().enumerate().any(|(nth, object)| nth == MAX_OBJECTS || may_be_merged(object));
+        (!may_be_stale && !self.bodies[function].is_open).then_some(set)
     }
 
     /// Whether the set of `pointer` leaves out the stack slots that have escaped, as implied by the outside. It would
@@ -115,8 +126,14 @@ impl PointsTo {
     /// Whether two locations are in different objects, or in different fields of the same ones.
     #[inline]
     pub(crate) fn are_apart(&self, view: &View, a: &Location, b: &Location) -> bool {
-        let Some(first) = self.set(view, &a.address) else { return false };
-        let Some(second) = self.set(view, &b.address) else { return false };
+        let Some(first) = self.set_or_empty(view, &a.address) else { return false };
+        let Some(second) = self.set_or_empty(view, &b.address) else { return false };
+        if first.targets.is_empty() || second.targets.is_empty() {
+            // Such a pointer is null or uninitialized, so no access goes through it. In a function that nothing calls
+            // that is true of every argument, and there is nothing to gain from it.
+            let is_called = self.copies.as_ref().is_some_and(|copies| !copies.is_uncalled[view.func.global()]);
+            return is_called && self.solver == crate::Solver::FlowSensitive;
+        }
         self.are_sets_apart(&self.objects, (first, a), (second, b))
             || self.are_copies_apart(view, a, b)
             || self.shapes.as_ref().is_some_and(|shapes| {

@@ -1,7 +1,5 @@
 //! The constraints of one function, and the list of what it touches.
 
-use std::ops::RangeInclusive;
-
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::cfg::Cfg;
@@ -12,12 +10,17 @@ use memopt_ir::{
 
 use super::builder::{Builder, Order};
 use super::carriers::{holds_pointers, scalars};
-use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Shift, Signature, Site};
+use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Offsets, Shift, Signature, Site};
+use super::entry::runs_foreign_code;
 use super::locks::MutexCall;
 use super::outline::Outline;
 use crate::address::Addresses;
+use crate::util::gcd;
 use crate::{Address, BaseKind, Effects, InitialBytes, Term};
 use memopt_ir::facts::{Interval, Ranges};
+
+/// The length of a copy between the starts of two blocks of unknown size.
+const WHOLE_BLOCK: u64 = u64::MAX >> 1;
 
 #[derive(Clone, Default)]
 pub(crate) struct Body {
@@ -36,6 +39,8 @@ pub(crate) struct Body {
     pub(crate) mutexes: Vec<(Inst, Node)>,
     /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
     pub(crate) is_open: bool,
+    /// Whether it calls code, other than through its own pointers, that may in turn call anything by name.
+    pub(crate) runs_foreign_code: bool,
     pub(crate) outline: Option<Box<Outline>>,
 }
 
@@ -125,7 +130,7 @@ impl BodyBuilder<'_, '_> {
                 continue;
             };
             let copy = self.new_object(Site::Stack(self.owner(), arg.into()), arg.into(), ctx.alloc_bytes(ty));
-            self.copy_memory((copy, 0..=0), (passed, 0..=0), ctx.alloc_bytes(ty));
+            self.copy_memory((copy, Offsets::exactly(0)), (passed, Offsets::exactly(0)), ctx.alloc_bytes(ty));
         }
     }
 
@@ -194,19 +199,27 @@ impl BodyBuilder<'_, '_> {
     }
 
     /// Notes an access through `pointer`, and gives its base and the offsets that it may have from that.
-    fn access(&mut self, pointer: Value, effects: ModRef) -> (Node, RangeInclusive<i128>) {
-        let anywhere = i128::from(i64::MIN)..=i128::from(i64::MAX);
+    fn access(&mut self, pointer: Value, effects: ModRef) -> (Node, Offsets) {
         let (node, address) = self.base(pointer).unwrap_or((Node::OUTSIDE, None));
         let is_own = address.is_some_and(|address| address.kind == BaseKind::Stack || address.base.as_arg().is_some());
         if !is_own && effects != ModRef::NONE && self.body.accesses.last() != Some(&(node, effects)) {
             self.body.accesses.push((node, effects));
         }
-        let Some(address) = address.filter(|_| node != Node::OUTSIDE) else { return (node, anywhere) };
+        let Some(address) = address.filter(|_| node != Node::OUTSIDE) else { return (node, Offsets::ANY) };
         let ranges = Ranges { ctx: self.effects.ctx, func: self.effects.func, flow: None };
         let add = |sum: Interval, term: &Term| sum.plus(term.range(&ranges, None).times(term.scale.into()));
-        let offsets = self.addresses.terms(address.terms).iter().fold(Interval::single(address.offset.into()), add);
+        let terms = self.addresses.terms(address.terms);
+        let offsets = terms.iter().fold(Interval::single(address.offset.into()), add);
         let may_wrap = !address.is_exact && !Interval::signed(address.width.into()).contains(offsets);
-        (node, if may_wrap { anywhere } else { offsets.low..=offsets.high })
+        let mut stride = terms.iter().fold(0, |stride, term| gcd(stride, i128::from(term.scale).abs())).max(1);
+        let (mut low, mut high) = (offsets.low.max(Offsets::ANY.low), offsets.high.min(Offsets::ANY.high));
+        if may_wrap {
+            // A sum that wraps keeps only its low bits: `24 * %i` can be any multiple of 8.
+            stride = 1 << stride.trailing_zeros().min(u32::from(address.width) - 1);
+            (low, high) = (Offsets::ANY.low, Offsets::ANY.high);
+        }
+        low += (i128::from(address.offset) - low).rem_euclid(stride);
+        (node, if low <= high { Offsets { low, high, stride: stride as u64 } } else { Offsets::ANY })
     }
 
     fn place(&mut self, pointer: Value, bytes: Option<u64>, effects: ModRef) -> (Node, Extent) {
@@ -241,8 +254,7 @@ impl BodyBuilder<'_, '_> {
         let (node, offsets) = self.access(pointer, ModRef::NONE);
         let constraints = &mut self.module.constraints;
         for (start, ty) in scalars.into_iter().filter(|scalar| scalar.1 != Type::PTR) {
-            let offsets = offsets.start() + i128::from(start)..=offsets.end() + i128::from(start);
-            let place = (node, constraints.extent(offsets, ctx.store_bytes(ty)));
+            let place = (node, constraints.extent(offsets.plus(start), ctx.store_bytes(ty)));
             if effects.may_write() {
                 constraints.store(place, Node::OUTSIDE)
             } else {
@@ -266,8 +278,11 @@ impl BodyBuilder<'_, '_> {
             Op::Load(access) => {
                 let effects = if access.is_unordered() { ModRef::REF } else { ModRef::BOTH };
                 let place = self.place(operands[0], size_of(inst.into()), effects);
-                self.read(inst, place);
-                self.move_other_scalars(operands[0], inst.into(), ModRef::REF);
+                // Bytes that nothing uses carry no pointer away.
+                if func.is_used(inst) || self.has_node(inst.into()) {
+                    self.read(inst, place);
+                    self.move_other_scalars(operands[0], inst.into(), ModRef::REF);
+                }
             }
             Op::Store(access) => {
                 let effects = if access.is_unordered() { ModRef::MOD } else { ModRef::BOTH };
@@ -349,6 +364,7 @@ impl BodyBuilder<'_, '_> {
         if named.is_none() && pointer.is_none() {
             self.body.outside |= memory.on(MemoryKind::Other);
             self.body.accesses.push((Node::OUTSIDE, memory.on(MemoryKind::Errno)));
+            self.body.runs_foreign_code |= runs_foreign_code(self.effects, call);
             self.call_outside(call, memory, allocation.is_some());
         } else {
             for (position, &arg) in
@@ -406,7 +422,7 @@ impl BodyBuilder<'_, '_> {
         }
         if let Some((callee, block)) = wrapper.zip(result) {
             let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), None);
-            self.copy_memory((node, 0..=0), (block, 0..=0), Some(u64::MAX >> 1));
+            self.copy_memory((node, Offsets::exactly(0)), (block, Offsets::exactly(0)), Some(WHOLE_BLOCK));
             self.module.wrapped.push((callee, node));
         }
     }
@@ -478,25 +494,21 @@ impl BodyBuilder<'_, '_> {
     }
 
     /// Copies cell by cell, as far as cells are told apart.
-    fn copy_memory(
-        &mut self,
-        dest: (Node, RangeInclusive<i128>),
-        source: (Node, RangeInclusive<i128>),
-        bytes: Option<u64>,
-    ) {
+    fn copy_memory(&mut self, dest: (Node, Offsets), source: (Node, Offsets), bytes: Option<u64>) {
         let constraints = &mut self.module.constraints;
         let step = constraints.cell_bytes as u64;
         let is_whole = dest.0 == Node::OUTSIDE || source.0 == Node::OUTSIDE;
-        let parts = bytes.filter(|_| !is_whole).map_or(1, |bytes| bytes.div_ceil(step).min(MAX_CELLS.into()));
+        let parts = match bytes {
+            _ if is_whole => 1,
+            Some(WHOLE_BLOCK) => MAX_CELLS.into(),
+            Some(bytes) => bytes.div_ceil(step).min(constraints.max_cells.into()),
+            None => 1,
+        };
         for part in 0..parts {
             let (start, is_last) = (part * step, part + 1 == parts);
             let length = if is_last { bytes.map(|bytes| bytes - start) } else { Some(step) };
-            let [to, from] = [&dest, &source].map(|(node, offsets)| {
-                (
-                    *node,
-                    constraints.extent(offsets.start() + i128::from(start)..=offsets.end() + i128::from(start), length),
-                )
-            });
+            let [to, from] =
+                [dest, source].map(|(node, offsets)| (node, constraints.extent(offsets.plus(start), length)));
             let between = if is_whole { Node::OUTSIDE } else { constraints.add_node() };
             constraints.load(between, from);
             constraints.store(to, between);

@@ -4,17 +4,21 @@
 //! bytes that a load of another type reads) escapes, and one that comes from anything else may be any that has.
 
 use cranelift_entity::SecondaryMap;
-use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Module, Type, Value};
+use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Module, Type, Value, constant_gep_offset};
 use rustc_hash::FxHashSet;
 
 use super::body::{self, Body};
 use super::carriers::holds_pointers;
-use super::constraints::{Constraints, Extent, Group, Node, Object, Shift, Signature, Site};
+use super::constraints::{
+    Constraints, Extent, Group, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Signature, Site,
+};
 use crate::effects::call_graph::has_exact_body;
 use crate::{Effects, ModuleFacts};
 
 /// How deep allocator wrappers are followed.
 const MAX_WRAPPER_DEPTH: usize = 8;
+/// A module with no more instructions and globals than this is solved in milliseconds, with any number of cells.
+const SMALL_MODULE: usize = 2000;
 
 /// Whether each body gets an [`Outline`](super::outline::Outline).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +37,7 @@ pub(crate) struct Builder<'a> {
     /// The results of the calls of wrappers, each with its callee.
     pub(crate) wrapped: Vec<(Global, Node)>,
     escaped_constants: FxHashSet<Const>,
+    any_function: Option<&'a Function>,
 }
 
 /// The constraints of `module`, and what else the queries need to know of it.
@@ -42,16 +47,19 @@ pub(crate) fn build<'a>(
     order: Order,
 ) -> (Builder<'a>, SecondaryMap<Global, Body>) {
     let ctx = &module.ctx;
+    let globals = ctx.globals_in_order();
+    let insts = module.functions.iter().flat_map(Function::all_insts).take(SMALL_MODULE).count();
+    let max_cells = if insts + globals.len() <= SMALL_MODULE { MAX_CELLS_IF_SMALL } else { MAX_CELLS };
     let mut builder = Builder {
         ctx,
         order,
-        constraints: Constraints::new(ctx.store_bytes(Type::PTR).expect("a pointer has a size") as i64),
+        constraints: Constraints::new(ctx.store_bytes(Type::PTR).expect("a pointer has a size") as i64, max_cells),
         globals: SecondaryMap::new(),
         is_wrapper: find_wrappers(module, facts),
         wrapped: Vec::new(),
         escaped_constants: FxHashSet::default(),
+        any_function: module.functions.first(),
     };
-    let globals = ctx.globals_in_order();
     globals.iter().for_each(|&global| builder.declare(global));
     globals.iter().for_each(|&global| builder.define(global));
     let mut bodies = SecondaryMap::new();
@@ -154,7 +162,7 @@ impl Builder<'_> {
                 _ => self.constant_node(constant),
             };
             let offset = offset.min(i128::from(i32::MAX));
-            let extent = self.constraints.extent(offset..=offset, ctx.store_bytes(data.ty));
+            let extent = self.constraints.extent(Offsets::exactly(offset), ctx.store_bytes(data.ty));
             if last_store.replace((extent, from)) != Some((extent, from)) {
                 self.constraints.store((address, extent), from);
             }
@@ -164,19 +172,17 @@ impl Builder<'_> {
     /// The node of a constant in an initializer.
     fn constant_node(&mut self, constant: Const) -> Node {
         let ctx = self.ctx;
-        let (mut base, mut is_moved) = (constant, false);
-        while let Some(ConstKind::Expr(expr)) = ctx.const_kind(base)
-            && matches!(expr.op, memopt_ir::Op::Gep(_))
-            && expr.operands[1..].iter().all(|&index| ctx.as_int(index).is_some())
-        {
-            (base, is_moved) = (expr.operands[0], true);
+        let (mut base, mut offset) = (Value::from(constant), Some(0i64));
+        // A constant has no part in any function, so any will do to read it by.
+        while let Some((pointer, bytes)) = self.any_function.and_then(|func| constant_gep_offset(ctx, func, base)) {
+            (base, offset) = (pointer, offset.and_then(|offset| offset.checked_add(bytes)));
         }
-        let node = self.base_node(base.into());
-        if !is_moved || node == Node::OUTSIDE {
+        let node = self.base_node(base);
+        if offset == Some(0) || node == Node::OUTSIDE {
             return node;
         }
         let moved = self.constraints.add_node();
-        self.constraints.copy(moved, node, Shift::Unknown);
+        self.constraints.copy(moved, node, self.constraints.shift(offset));
         moved
     }
 

@@ -123,6 +123,11 @@ impl Callees {
         targets
     }
 
+    /// How many pairs of a call and a function there are.
+    pub(crate) fn edge_count(&self) -> usize {
+        self.callers.values().map(Vec::len).sum()
+    }
+
     /// The targets of the call at `place`. The outside stands for the functions that have escaped, listed or not.
     pub(crate) fn targets(&self, place: usize) -> &Targets {
         &self.targets[self.of_call[&place]]

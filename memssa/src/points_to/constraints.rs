@@ -9,13 +9,15 @@
 //! pointers that may be anything share one tiny set (Krogstie et al., "PIP: making Andersen's points-to analysis sound
 //! and practical for incomplete C programs").
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use memopt_ir::{Global, Type, Value};
 
 /// Enough for the fields of most structs. An access at an unknown offset costs one edge for each cell.
 pub(crate) const MAX_CELLS: u32 = 16;
+/// What a small module can afford for an object of known size. An [`Extent`] still reaches from any cell to any other.
+pub(crate) const MAX_CELLS_IF_SMALL: u32 = 127;
 
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -68,6 +70,8 @@ pub(crate) struct ObjectData {
     anywhere: Target,
     first_cell: Node,
     cell_count: u32,
+    /// Whether the last cell stands for more than one pointer's size.
+    pub(crate) has_long_tail: bool,
     /// Its size, if that is known.
     pub(crate) bytes: Option<u64>,
     /// For a function whose calls are followed into its body.
@@ -85,12 +89,37 @@ impl Shift {
     pub(crate) const NONE: Self = Self::Cells(0);
 }
 
-/// The first and the last cell that an access may touch, counted from where its pointer points.
+/// The cells that an access may touch, counted from where its pointer points.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct Extent(pub(crate) i8, pub(crate) i8);
+pub(crate) struct Extent {
+    pub(crate) first: i8,
+    pub(crate) last: i8,
+    /// The distance between them, which is 2 for one field of any element of an array of pairs.
+    pub(crate) step: u8,
+}
 
 impl Extent {
-    pub(crate) const ALL: Self = Self(i8::MIN, i8::MAX);
+    pub(crate) const ALL: Self = Self { first: i8::MIN, last: i8::MAX, step: 1 };
+}
+
+/// The offsets that an access may have from its base, in bytes: every `stride`th from `low` to `high`.
+#[derive(Clone, Copy)]
+pub(crate) struct Offsets {
+    pub(crate) low: i128,
+    pub(crate) high: i128,
+    pub(crate) stride: u64,
+}
+
+impl Offsets {
+    pub(crate) const ANY: Self = Self { low: i64::MIN as i128, high: i64::MAX as i128, stride: 1 };
+
+    pub(crate) fn exactly(offset: i128) -> Self {
+        Self { low: offset, high: offset, stride: 1 }
+    }
+
+    pub(crate) fn plus(self, bytes: u64) -> Self {
+        Self { low: self.low + i128::from(bytes), high: self.high + i128::from(bytes), ..self }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -205,9 +234,21 @@ impl Objects {
         let data = &self.data[self.owner(target)];
         let last = i64::from(data.cell_count) - 1;
         let from = |cell: i64, by: i8| (cell + i64::from(by)).clamp(0, last);
-        let cells = self.cell_number(target).map_or(0..=last, |cell| from(cell, extent.0)..=from(cell, extent.1));
+        let (mut low, mut high, mut step, mut tail) = (0, last, 1, None);
+        if let Some(start) = self.cell_number(target) {
+            (low, high) = (from(start, extent.first), from(start, extent.last));
+            if extent.step > 1 {
+                let aligned = low + (start + i64::from(extent.first) - low).rem_euclid(extent.step.into());
+                // If no step lands in the object, it is larger than was declared or the access is out of bounds.
+                if aligned <= high {
+                    let skips_last = high == last && (last - aligned) % i64::from(extent.step) != 0;
+                    (low, step) = (aligned, extent.step.into());
+                    tail = (skips_last && data.has_long_tail).then_some(last);
+                }
+            }
+        }
         let first = data.first_cell.0;
-        cells.map(move |cell| Node(first + cell as u32))
+        (low..high + 1).step_by(step).chain(tail).map(move |cell| Node(first + cell as u32))
     }
 
     pub(crate) fn all_cells(&self, object: Object) -> impl Iterator<Item = Node> + use<> {
@@ -224,12 +265,15 @@ pub(crate) struct Constraints {
     pub(crate) groups: Vec<Group>,
     pub(crate) node_count: usize,
     pub(crate) cell_bytes: i64,
+    /// The most cells that an object of known size gets.
+    pub(crate) max_cells: u32,
 }
 
 impl Constraints {
-    pub(crate) fn new(cell_bytes: i64) -> Self {
+    pub(crate) fn new(cell_bytes: i64, max_cells: u32) -> Self {
         let objects = Objects { data: PrimaryMap::new(), owners: PrimaryMap::new() };
-        let mut constraints = Self { objects, list: Vec::new(), groups: Vec::new(), node_count: 0, cell_bytes };
+        let mut constraints =
+            Self { objects, list: Vec::new(), groups: Vec::new(), node_count: 0, cell_bytes, max_cells };
         let object = constraints.add_object(Site::Outside, Some(0));
         constraints.list.push(Constraint::AddressOf { to: Node::OUTSIDE, object });
         constraints
@@ -243,10 +287,18 @@ impl Constraints {
     /// A new object of so many bytes, if that is known.
     pub(crate) fn add_object(&mut self, site: Site, bytes: Option<u64>) -> Object {
         let cells = bytes.map_or(u64::MAX, |bytes| bytes.div_ceil(self.cell_bytes as u64));
-        let cell_count = cells.clamp(1, MAX_CELLS.into()) as u32;
+        let cell_count = cells.clamp(1, if bytes.is_some() { self.max_cells } else { MAX_CELLS }.into()) as u32;
+        let has_long_tail = cells > cell_count.into();
         let (anywhere, first_cell) = (self.objects.owners.next_key(), Node::new(self.node_count));
-        let object =
-            self.objects.data.push(ObjectData { site, anywhere, first_cell, cell_count, bytes, signature: None });
+        let object = self.objects.data.push(ObjectData {
+            site,
+            anywhere,
+            first_cell,
+            cell_count,
+            has_long_tail,
+            bytes,
+            signature: None,
+        });
         self.node_count += cell_count as usize;
         for _ in self.objects.targets(object) {
             self.objects.owners.push(object);
@@ -292,10 +344,22 @@ impl Constraints {
     }
 
     /// The cells of an access that starts at one of `offsets`, and has so many bytes or any number.
-    pub(crate) fn extent(&self, offsets: RangeInclusive<i128>, bytes: Option<u64>) -> Extent {
+    pub(crate) fn extent(&self, offsets: Offsets, bytes: Option<u64>) -> Extent {
         let cell = |byte: i128| byte.div_euclid(self.cell_bytes.into()).clamp(i8::MIN.into(), i8::MAX.into()) as i8;
-        let last = bytes.map_or(i8::MAX, |bytes| cell(offsets.end() + i128::from(bytes.max(1)) - 1));
-        Extent(cell(*offsets.start()), last)
+        let last = bytes.map_or(i8::MAX, |bytes| cell(offsets.high + i128::from(bytes.max(1)) - 1));
+        let dense = Extent { first: cell(offsets.low), last, step: 1 };
+        let size = i128::from(self.cell_bytes);
+        let is_in_one_cell = bytes.is_some_and(|bytes| offsets.low.rem_euclid(size) + i128::from(bytes) <= size);
+        let step = match i8::try_from(i128::from(offsets.stride) / size) {
+            Ok(step @ 2..) if is_in_one_cell && i128::from(offsets.stride) % size == 0 => step,
+            _ => return dense,
+        };
+        // Clamping may have moved the first cell off the steps.
+        let gap = (offsets.low.div_euclid(size) - i128::from(dense.first)).rem_euclid(step.into());
+        match dense.first.checked_add(gap as i8) {
+            Some(first) if first <= last => Extent { first, last, step: step as u8 },
+            _ => dense,
+        }
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> + use<> {

@@ -7,7 +7,7 @@ use memopt_ir::text::{FunctionPrinter, type_text};
 use memopt_ir::{Module, Value};
 
 use super::builder::{self, Order};
-use super::constraints::{Shift, Site};
+use super::constraints::{Extent, Shift, Site};
 use super::datalog::{Relations, Slot};
 use crate::ModuleFacts;
 
@@ -45,21 +45,17 @@ pub fn points_to_relations(module: &Module, facts: &ModuleFacts) -> Vec<(&'stati
     }
     let slot = |slot: Slot| slot.map_or(-1, |position| position as i64);
     let shift = |shift| if let Shift::Cells(by) = shift { format!("1\t{by}") } else { "0\t0".to_owned() };
+    let extent = |at: Extent| format!("{}\t{}", at.first, at.last);
     let cells =
         objects.data.keys().flat_map(|object| objects.all_cells(object).enumerate().map(move |cell| (object, cell)));
     let functions = objects.data.iter().filter_map(|(object, data)| Some((object, data.signature.as_ref()?.ty)));
     vec![
         ("address_of", table(input.address_of, |(to, object)| format!("{}\t{}", to.index(), object.index()))),
         ("copy", table(input.copy, |(to, from, by)| format!("{}\t{}\t{}", to.index(), from.index(), shift(by)))),
-        (
-            "load",
-            table(input.load, |(to, pointer, at)| format!("{}\t{}\t{}\t{}", to.index(), pointer.index(), at.0, at.1)),
-        ),
+        ("load", table(input.load, |(to, pointer, at)| format!("{}\t{}\t{}", to.index(), pointer.index(), extent(at)))),
         (
             "store",
-            table(input.store, |(pointer, at, from)| {
-                format!("{}\t{}\t{}\t{}", pointer.index(), at.0, at.1, from.index())
-            }),
+            table(input.store, |(pointer, at, from)| format!("{}\t{}\t{}", pointer.index(), extent(at), from.index())),
         ),
         ("call", table(input.call, |(site, callee, ty)| format!("{site}\t{}\t{}", callee.index(), type_text(ctx, ty)))),
         ("actual", table(input.actual, |(site, at, node)| format!("{site}\t{}\t{}", slot(at), node.index()))),

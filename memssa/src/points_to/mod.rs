@@ -15,6 +15,7 @@ pub(crate) mod constraints;
 mod context;
 mod datalog;
 mod demand;
+mod entry;
 mod export;
 mod flow;
 pub(crate) mod footprints;
@@ -42,7 +43,7 @@ use self::context::project::Copies;
 use self::demand::Demand;
 pub use self::export::points_to_relations;
 use self::footprints::Footprints;
-use self::refine::{Refined, Request};
+use self::refine::{Refined, Request, Unrefined};
 pub use self::shape::Shape;
 use self::shape::Shapes;
 use self::solution::{OutOfBudget, SetData, Solution};
@@ -160,10 +161,11 @@ impl PointsTo {
             let request =
                 Request { ctx, constraints: &constraints, bodies: &bodies, sensitivity, follows_flow, budget };
             match refine::refine(&request, &solution) {
-                Some(Refined { solution: finer, copies: made, fallen_back: count }) => {
+                Ok(Refined { solution: finer, copies: made, fallen_back: count }) => {
                     (solution, copies, fallen_back) = (finer, Some(made), count.max(fallen_back));
                 }
-                None => fallen_back = constraints.groups.len(),
+                Err(Unrefined::OutOfBudget) => fallen_back = constraints.groups.len(),
+                Err(Unrefined::NothingToGain) => {}
             }
             bodies.values_mut().for_each(|body| body.outline = None);
         }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use memopt_ir::cfg::Cfg;
-use memopt_ir::{Block, Inst, MemoryEffects, MemoryKind, Op, Type, Value};
+use memopt_ir::{Block, Components, Inst, Intrinsic, MemoryEffects, MemoryKind, Op, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::constraints::{Constraint, Constraints};
 use crate::Effects;
@@ -30,7 +31,7 @@ pub(crate) enum Event {
     Load {
         offset: usize,
     },
-    /// It `fills_cell` if it writes all of one cell and nothing else.
+    /// It `fills_cell` if it writes whole cells, and each one that its extent names.
     Store {
         offset: usize,
         fills_cell: bool,
@@ -45,6 +46,7 @@ pub(crate) struct BlockOutline {
     pub(crate) events: Range<usize>,
     pub(crate) predecessors: Vec<usize>,
     pub(crate) returns: bool,
+    pub(crate) is_in_cycle: bool,
 }
 
 /// The reachable blocks, the entry first, and their events.
@@ -52,8 +54,8 @@ pub(crate) struct BlockOutline {
 pub(crate) struct Outline {
     pub(crate) blocks: Vec<BlockOutline>,
     pub(crate) events: Vec<Event>,
-    /// The `alloca`s that may run more than once in a call.
-    pub(crate) repeated_slots: Vec<Value>,
+    /// The `alloca`s and the calls that may make more than one object in a call of the function.
+    pub(crate) repeated_sites: FxHashSet<Value>,
 }
 
 impl Outline {
@@ -73,14 +75,16 @@ impl Outline {
         let mut spans = ends.windows(2).map(|pair| pair[0]..pair[1]);
         outline.add_constraints(all, ends[0], spans.next().unwrap_or_default(), true, false);
         let mut start = 0;
+        let cyclic = find_cyclic_blocks(cfg);
         for &block in order {
+            let is_in_cycle = cyclic.contains(&block);
             // An exception leaves its callees in the middle, where no edge shows their state.
             if is_pad(effects, block) {
                 outline.events.push(Event::Barrier(Barrier::All));
             }
             for (inst, span) in func.insts(block).zip(&mut spans) {
-                if matches!(func.op(inst), Op::Alloca { .. }) && block != func.entry() {
-                    outline.repeated_slots.push(inst.into());
+                if is_in_cycle && all.list[span.clone()].iter().any(|it| matches!(it, Constraint::AddressOf { .. })) {
+                    outline.repeated_sites.insert(inst.into());
                 }
                 let barrier = barrier(effects, inst, &all.list[span.clone()]);
                 let is_plain = match func.op(inst) {
@@ -94,7 +98,12 @@ impl Outline {
             let reachable = cfg.predecessors(block).iter().filter(|&&from| cfg.is_reachable(from));
             let predecessors = reachable.map(|from| numbers[from.index()]).collect();
             let returns = func.op(func.terminator(block)) == Op::Ret;
-            outline.blocks.push(BlockOutline { events: start..outline.events.len(), predecessors, returns });
+            outline.blocks.push(BlockOutline {
+                events: start..outline.events.len(),
+                predecessors,
+                returns,
+                is_in_cycle,
+            });
             start = outline.events.len();
         }
         outline
@@ -120,6 +129,13 @@ impl Outline {
     }
 }
 
+fn find_cyclic_blocks(cfg: &Cfg) -> FxHashSet<Block> {
+    let mut components = Components::default();
+    components.search(cfg.reverse_postorder().iter().copied(), |block, nth| cfg.predecessors(block).get(nth).copied());
+    let is_cycle = |blocks: &&[Block]| blocks.len() > 1 || cfg.predecessors(blocks[0]).contains(&blocks[0]);
+    components.iter().filter(is_cycle).flatten().copied().collect()
+}
+
 fn is_pad(effects: Effects, block: Block) -> bool {
     let first = effects.func.op(effects.func.first_non_phi(block));
     matches!(first, Op::LandingPad { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch { .. })
@@ -127,12 +143,20 @@ fn is_pad(effects: Effects, block: Block) -> bool {
 
 fn fills_cell(effects: Effects, addresses: &mut Addresses, inst: Inst, cell_bytes: i64) -> bool {
     let Effects { ctx, func, .. } = effects;
-    func.as_store(inst).is_some_and(|store| {
-        store.access.is_simple()
-            && func.type_of(ctx, store.pointer) == Type::PTR
-            && ctx.store_bytes(func.type_of(ctx, store.value)) == Some(cell_bytes as u64)
-            && addresses.of(effects, store.pointer).constant_offset().is_some_and(|offset| offset % cell_bytes == 0)
-    })
+    let (pointer, is_whole) = match (func.as_store(inst), func.as_mem_intrinsic(ctx, inst)) {
+        (Some(store), _) => {
+            let bytes = ctx.store_bytes(func.type_of(ctx, store.value));
+            (store.pointer, store.access.is_simple() && bytes == Some(cell_bytes as u64))
+        }
+        // It is copied a cell at a time. A `memmove` may read a cell after the event that stands for writing it.
+        (_, Some(copy)) if func.intrinsic(ctx, inst) == Some(Intrinsic::Memcpy) && !copy.volatile => {
+            (copy.dest, ctx.as_u64(copy.length).is_some_and(|bytes| bytes > 0 && bytes % cell_bytes as u64 == 0))
+        }
+        _ => return false,
+    };
+    is_whole
+        && func.type_of(ctx, pointer) == Type::PTR
+        && addresses.of(effects, pointer).constant_offset().is_some_and(|offset| offset % cell_bytes == 0)
 }
 
 /// What `inst` may write besides what its `constraints` say.

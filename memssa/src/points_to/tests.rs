@@ -6,7 +6,10 @@ use cranelift_entity::EntityRef;
 use memopt_ir::Type;
 use proptest::prelude::*;
 
-use super::constraints::{Constraint, Constraints, Extent, Node, Object, Shift, Signature, Site, Target};
+use super::constraints::{
+    Constraint, Constraints, Extent, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Shift, Signature, Site,
+    Target,
+};
 use super::solution::Solution;
 use super::{Propagation, Solver};
 
@@ -18,7 +21,7 @@ fn constraints() -> impl Strategy<Value = Constraints> {
     let operand = || 0..VALUES;
     let row = (0..12, operand(), operand(), operand(), -2..3i8, 0..3i8);
     prop::collection::vec(row, 0..40).prop_map(|rows| {
-        let mut all = Constraints::new(8);
+        let mut all = Constraints::new(8, MAX_CELLS);
         let values: Vec<Node> = [Node::OUTSIDE].into_iter().chain((1..VALUES).map(|_| all.add_node())).collect();
         let objects: Vec<Object> = SIZES.iter().map(|&bytes| all.add_object(Site::Outside, Some(bytes))).collect();
         let signature = |kind: usize, param, result| Signature {
@@ -30,7 +33,8 @@ fn constraints() -> impl Strategy<Value = Constraints> {
             all.objects.data[function].signature = Some(signature(kind, values[1 + kind], values[4 + kind]));
         }
         for (kind, a, b, c, offset, length) in rows {
-            let (to, from, extent) = (values[a], values[b], Extent(offset, offset + length));
+            let (to, from, extent) =
+                (values[a], values[b], Extent { first: offset, last: offset + length, step: 1 + c as u8 % 2 });
             match kind {
                 0..=2 => all.list.push(Constraint::AddressOf { to, object: objects[b % SIZES.len()] }),
                 3 | 4 => all.copy(to, from, Shift::NONE),
@@ -126,6 +130,27 @@ fn solved(constraints: &Constraints, solution: &Solution, node: Node) -> BTreeSe
 
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(2000))]
+
+    #[test]
+    fn an_extent_holds_the_cell_of_each_byte(
+        (size, max_cells) in (1..1500u64, prop::sample::select(vec![MAX_CELLS, MAX_CELLS_IF_SMALL])),
+        (start, low, count) in (0..130usize, -1500..1500i128, 0..200i128),
+        (stride, bytes) in (prop::sample::select(vec![1, 4, 8, 12, 16, 24, 40, 1016, 2048u64]), 1..17u64),
+    ) {
+        let mut all = Constraints::new(8, max_cells);
+        let object = all.add_object(Site::Outside, Some(size));
+        let cells: Vec<Node> = all.objects.all_cells(object).collect();
+        let targets: Vec<Target> = all.objects.targets(object).collect();
+        let target = targets[start % targets.len()];
+        let offsets = Offsets { low, high: low + count * i128::from(stride), stride };
+        let found: Vec<Node> = all.objects.cells(target, all.extent(offsets, Some(bytes))).collect();
+        let base = i128::from(all.objects.cell_number(target).unwrap_or(0) * 8);
+        for first in (0..=count).map(|nth| base + low + nth * i128::from(stride)) {
+            for byte in (first..first + i128::from(bytes)).filter(|byte| (0..size.into()).contains(byte)) {
+                prop_assert!(found.contains(&cells[(byte as usize / 8).min(cells.len() - 1)]), "byte {}", byte);
+            }
+        }
+    }
 
     #[test]
     fn andersen_equals_its_rules(constraints in constraints()) {

@@ -49,6 +49,26 @@ impl<T> Hash for SparseSet<T> {
     }
 }
 
+/// A set as a key that is hashed and compared in constant time. Equal large sets differ unless they share their words.
+pub(crate) struct ByIdentity<T>(pub(crate) SparseSet<T>);
+
+impl<T> PartialEq for ByIdentity<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.identity() == other.0.identity() && self.0 == other.0
+    }
+}
+
+impl<T> Eq for ByIdentity<T> {}
+
+impl<T> Hash for ByIdentity<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.0.identity() {
+            Some(identity) => identity.hash(state),
+            None => self.0.hash(state),
+        }
+    }
+}
+
 fn split(element: impl EntityRef) -> Word {
     (element.index() as u32 / u32::BITS, 1 << (element.index() as u32 % u32::BITS))
 }
@@ -97,12 +117,6 @@ impl<T> SparseSet<T> {
     #[inline]
     pub(crate) fn is_shared_with(&self, other: &Self) -> bool {
         self.identity().is_some() && self.identity() == other.identity()
-    }
-
-    /// Whether the sets can be seen to be equal in constant time.
-    #[inline]
-    pub(crate) fn is_plainly(&self, other: &Self) -> bool {
-        if self.identity().is_some() { self.is_shared_with(other) } else { self == other }
     }
 
     /// How many words the next change has to copy.

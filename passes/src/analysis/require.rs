@@ -24,6 +24,27 @@ pub(crate) static POINTS_TO: PassInfo = PassInfo {
         Action::Module(|unit| require(unit, Solver::Andersen)),
     )
 };
+pub(crate) static SELECTIVE: PassInfo = PassInfo::new(
+    "require<selective-points-to>",
+    "As require<points-to>, with a context for the functions where it may change an answer",
+    Action::Module(require_selectively),
+);
+
+/// A context or a chain that the user has named is left as it is.
+fn require_selectively(unit: &mut ModuleUnit) {
+    let options = &mut unit.facts.options;
+    if options.points_to_context != ContextSensitivity::None || options.alias_chain != AliasAnalysis::DEFAULT {
+        return require(unit, Solver::Andersen);
+    }
+    options.points_to_context = ContextSensitivity::Selective;
+    let sets = unit.facts.solve(unit.module, Solver::Andersen);
+    // Nobody has asked for a context, so only the loss of Andersen's sets is worth a word.
+    let (used, fallen_back) = (sets.solver(), sets.functions_fallen_back());
+    unit.facts.options.points_to_context = ContextSensitivity::None;
+    if used != Solver::Andersen {
+        report_fallback(unit, Solver::Andersen, used, fallen_back);
+    }
+}
 
 fn named_solvers(chain: &[AliasAnalysis]) -> impl Iterator<Item = Solver> {
     chain.iter().filter_map(|link| if let AliasAnalysis::PointsTo(solver) = *link { Some(solver) } else { None })
@@ -65,6 +86,10 @@ pub(crate) fn solve(unit: &mut ModuleUnit, solver: Solver) {
     let sets = unit.facts.solve(unit.module, solver);
     let (used, fallen_back) = (sets.solver(), sets.functions_fallen_back());
     unit.count(&ANALYZED, if is_named { unit.module.functions.len() as u64 } else { 0 });
+    report_fallback(unit, solver, used, fallen_back);
+}
+
+fn report_fallback(unit: &mut ModuleUnit, solver: Solver, used: Solver, fallen_back: usize) {
     unit.count(&FALLEN_BACK, fallen_back as u64);
     if used == solver && fallen_back > 0 {
         unit.note("points-to", format!("{} ran past -points-to-budget in {fallen_back} functions", solver.name()));

@@ -7,8 +7,8 @@ pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 const TIDY: &str = "simplifycfg<no-simplify-cond-branch>";
 /// What every `default<...>` level but `O0` starts with.
 const EARLY: &str = "sroa,lower-expect,early-cse<memssa>,instcombine,simplifycfg";
-/// The points-to sets, and the passes that exist to use them.
-const POINTS_TO: &str = "require<points-to>,const-globals,thread-local-locks,devirtualize,thread-local-atomics";
+/// The passes that exist to use the points-to sets.
+const POINTS_TO: &str = "const-globals,thread-local-locks,devirtualize,thread-local-atomics";
 
 /// `memory<...>`: the memory passes alone, for code that has been optimized already. The order of `O2` has these reasons:
 ///
@@ -24,7 +24,7 @@ pub(super) fn memory(level: &str) -> Option<String> {
         "O0" => "verify".into(),
         "O1" | "Oz" => format!("sroa,early-cse<memssa>,memcpyopt,dse,{TIDY}"),
         "O2" | "O3" | "Os" => format!(
-            "sroa,early-cse<memssa>,{TIDY},function-attrs,{POINTS_TO},\
+            "sroa,early-cse<memssa>,{TIDY},function-attrs,require<points-to>,{POINTS_TO},\
              heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
              const-tables,memcpyopt,dse<sink-stores>,adce,{TIDY}"
         ),
@@ -60,7 +60,8 @@ pub(super) fn default(level: &str) -> Option<String> {
            loop-rotate,simplifycfg,reassociate,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
            memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,adce,\
            simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
-         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,{POINTS_TO},\
+         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,\
+         require<selective-points-to>,{POINTS_TO},\
          lower-constant-intrinsics,heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
          const-tables,memcpyopt,dse<sink-stores>,adce,\
          simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg<speculate-blocks>,tailcallelim,globaldce"

@@ -33,6 +33,7 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::inspect::print::points_to::SHAPE_PASS,
         &crate::analysis::require::GLOBALS,
         &crate::analysis::require::POINTS_TO,
+        &crate::analysis::require::SELECTIVE,
         &crate::transforms::cfg::simplifycfg::PASS,
         &crate::transforms::memory::sroa::PASS,
         &crate::transforms::memory::sroa::mem2reg::PASS,

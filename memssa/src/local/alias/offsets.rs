@@ -1,6 +1,7 @@
 //! Two addresses with one base: can the difference of their offsets be small enough for them to overlap?
 
 use super::Alias;
+use crate::util::gcd;
 use crate::{Address, Location, Size, Term, View};
 use memopt_ir::facts::Interval;
 
@@ -16,13 +17,6 @@ pub(super) fn compare_at_distance(first: Size, second: Size, distance: i64) -> A
         (_, Size::Exact(_)) => Alias::Partial(distance),
         (_, Size::After) => Alias::May,
     }
-}
-
-fn gcd(mut a: i128, mut b: i128) -> i128 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
 
 impl Address {

@@ -9,6 +9,7 @@
 //!
 //! A [`Graph`] can be resumed with more constraints, which is how the analyses with flow and context drive it.
 
+mod memo;
 mod propagation;
 
 use std::collections::VecDeque;
@@ -18,12 +19,15 @@ use memopt_ir::{Components, UnionFind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::memo::{Delivery, Memo};
 pub use self::propagation::Propagation;
 use super::constraints::{Constraint, Constraints, Extent, Node, Object, Objects, Shift, Signature, Target};
 use super::solution::{OutOfBudget, Set, Solution, TargetSet};
 
 /// More new targets than this wait until nothing else is left to do.
 const MAX_PROMPT_TARGETS: usize = 4;
+/// A set that the memo holds is copied when it changes, so a node that keeps growing its own way stops using the memo.
+const MAX_MEMO_MISSES: u8 = 32;
 
 #[derive(Clone, Default)]
 struct NodeData {
@@ -35,15 +39,7 @@ struct NodeData {
     users: SmallVec<[u32; 4]>,
     /// Whether it lies on a cycle that moves its pointers.
     loses_offsets: bool,
-}
-
-/// The last time that large sets met. Nodes that held the same sets and are sent the same targets share the outcome.
-struct LastSend {
-    targets: TargetSet,
-    shift: Shift,
-    /// The receiver's set and delta.
-    before: [TargetSet; 2],
-    after: [TargetSet; 2],
+    memo_misses: u8,
 }
 
 /// The state of the solver.
@@ -59,7 +55,7 @@ pub(crate) struct Graph {
     added_edges: FxHashSet<(Node, Node)>,
     /// All the targets of the objects that have escaped.
     escaped: TargetSet,
-    last_send: Option<LastSend>,
+    memo: Memo,
     /// The new targets of each [`Constraint::Watch`], by its place in the list. A target may be reported twice.
     pub(crate) arrivals: Vec<(usize, TargetSet)>,
     /// How many constraints have been read.
@@ -171,7 +167,8 @@ impl Solver<'_> {
                     data.users.push(place as u32);
                     if is_late && !data.set.is_empty() {
                         let set = data.set.clone();
-                        self.apply_all(place, &set, &self.distinct(&set));
+                        let distinct = self.graph.memo.distinct(&set, &self.graph.escaped);
+                        self.apply_all(place, &set, &distinct);
                     }
                 }
             }
@@ -239,7 +236,8 @@ impl Solver<'_> {
 
     fn follow_arrivals(&mut self, mut arrivals: Vec<(Node, TargetSet)>) -> Result<(), OutOfBudget> {
         // Paying before the work is done lets a solver that cannot finish stop before it has stored the edges.
-        self.graph.steps += arrivals.iter().map(|(_, delta)| delta.word_count() as u64).sum::<u64>();
+        let runs = arrivals.chunk_by(|a, b| a.1.is_shared_with(&b.1));
+        self.graph.steps += runs.map(|run| (run[0].1.word_count() + run.len() - 1) as u64).sum::<u64>();
         self.check_budget()?;
         let is_large = |(_, delta): &mut (Node, TargetSet)| delta.iter().nth(MAX_PROMPT_TARGETS).is_some();
         self.graph.deferred.extend(arrivals.extract_if(.., is_large));
@@ -253,22 +251,19 @@ impl Solver<'_> {
     /// Applies the loads, stores and calls through `node` to its new targets.
     fn follow(&mut self, node: Node, delta: &TargetSet) -> Result<(), OutOfBudget> {
         let node = self.graph.classes.find(node);
-        let distinct = self.distinct(delta);
+        let distinct = self.graph.memo.distinct(delta, &self.graph.escaped);
         let callees = if self.graph.nodes[node].set.contains(Target::OUTSIDE) { &distinct } else { delta };
-        for nth in 0..self.graph.nodes[node].users.len() {
-            self.apply_all(self.graph.nodes[node].users[nth] as usize, callees, &distinct);
-            self.check_budget()?;
+        // Stores come first, so that the loads all share the cell's new set and do not each get a stage of its growth.
+        for are_stores in [true, false] {
+            for nth in 0..self.graph.nodes[node].users.len() {
+                let place = self.graph.nodes[node].users[nth] as usize;
+                if matches!(self.constraints[place], Constraint::Store { .. }) == are_stores {
+                    self.apply_all(place, callees, &distinct);
+                    self.check_budget()?;
+                }
+            }
         }
         Ok(())
-    }
-
-    /// `targets`, with the outside in place of the escaped objects, whose cells hold just what its own does.
-    fn distinct(&self, targets: &TargetSet) -> TargetSet {
-        let mut distinct = targets.without(&self.graph.escaped);
-        if distinct != *targets {
-            distinct.insert(Target::OUTSIDE);
-        }
-        distinct
     }
 
     fn apply_all(&mut self, place: usize, targets: &TargetSet, distinct: &TargetSet) {
@@ -278,6 +273,7 @@ impl Solver<'_> {
                 self.graph.arrivals.push((place, targets.clone()));
             }
             call @ Constraint::Call { .. } => targets.iter().for_each(|target| self.apply(call, target)),
+            access if self.graph.memo.is_repeated(access, distinct) => self.graph.steps += 1,
             access => distinct.iter().for_each(|target| self.apply(access, target)),
         }
     }
@@ -349,26 +345,29 @@ impl Solver<'_> {
         let data = &mut self.graph.nodes[to];
         let shift = if data.loses_offsets { Shift::Unknown } else { shift };
         let was_idle = data.delta.is_empty();
-        if targets.identity().is_none() && data.set.copy_cost() == 0 {
+        if targets.identity().is_none() && (data.set.copy_cost() == 0 || data.memo_misses == MAX_MEMO_MISSES) {
             self.receive(targets, to, shift);
-        } else if let Some(last) = &self.graph.last_send
-            && last.shift == shift
-            && last.targets.is_plainly(targets)
-            && last.before[0].is_plainly(&data.set)
-            && last.before[1].is_plainly(&data.delta)
-        {
-            self.graph.steps += 1;
-            [data.set, data.delta] = last.after.clone();
         } else {
-            let before = [data.set.clone(), data.delta.clone()];
-            self.receive(targets, to, shift);
-            let data = &self.graph.nodes[to];
-            let after = [data.set.clone(), data.delta.clone()];
-            self.graph.last_send = Some(LastSend { targets: targets.clone(), shift, before, after });
+            self.receive_shared(targets, to, shift);
         }
         if was_idle && !self.graph.nodes[to].delta.is_empty() {
             self.graph.changed.push(to);
         }
+    }
+
+    /// Nodes that held the same sets and are sent the same targets share the outcome.
+    fn receive_shared(&mut self, targets: &TargetSet, to: Node, shift: Shift) {
+        let data = &mut self.graph.nodes[to];
+        let delivery = Delivery::new(targets, shift, &data.set, &data.delta);
+        if let Some(outcome) = self.graph.memo.outcome(&delivery) {
+            self.graph.steps += 1;
+            [data.set, data.delta] = outcome;
+            return;
+        }
+        data.memo_misses = MAX_MEMO_MISSES.min(data.memo_misses + 1);
+        self.receive(targets, to, shift);
+        let data = &self.graph.nodes[to];
+        self.graph.memo.record(delivery, [data.set.clone(), data.delta.clone()]);
     }
 
     #[inline]

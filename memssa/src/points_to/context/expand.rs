@@ -1,7 +1,7 @@
 //! Makes the instances of each function, and solves them.
 //!
 //! Calls are bound in the order that they are found, breadth first from the functions that the outside can call. So it
-//! is the deepest calls that fall back when the budget is spent.
+//! is the deepest calls that fall back when the budget is spent, unless [`cuts`](super::cuts) has seen it coming.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -13,10 +13,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::ContextSensitivity;
+use super::cuts::{Cuts, find_cuts};
 use super::summary::Summaries;
 use crate::points_to::andersen::Graph;
 use crate::points_to::callees::{Callees, HiddenCallers, Procedure, procedures};
-use crate::points_to::constraints::{Constraint, Constraints, Node, Object, Shift, Signature, Site, Target};
+use crate::points_to::constraints::{Constraint, Constraints, Group, Node, Object, Shift, Signature, Site, Target};
 use crate::points_to::solution::{OutOfBudget, Solution};
 
 /// One copy of a function's constraints.
@@ -84,6 +85,8 @@ pub(crate) struct Expansion {
     pub(crate) origins: PrimaryMap<Object, (Object, Context)>,
     /// The functions with a call that the budget left without an instance of its own.
     pub(crate) fallen_back: FixedBitSet,
+    /// The functions that nothing calls, and whose sets are empty for that reason.
+    pub(crate) uncalled: Vec<Procedure>,
 }
 
 /// What the targets of a watched pointer decide, for the call at this place in [`Expansion::calls`].
@@ -95,10 +98,12 @@ enum Watched {
 
 /// What to tell apart, and at what cost.
 #[derive(Clone, Copy)]
-pub(crate) struct Plan {
+pub(crate) struct Plan<'a> {
     pub(crate) sensitivity: ContextSensitivity,
     /// Whether a function that takes and returns no pointer is copied too. That pays only if order is followed.
     pub(crate) copies_all: bool,
+    /// The functions that are worth a context, if not all are.
+    pub(crate) selected: Option<&'a FixedBitSet>,
     /// How many constraints and nodes the copies may have.
     pub(crate) room: usize,
     pub(crate) steps: u64,
@@ -107,8 +112,10 @@ pub(crate) struct Plan {
 struct Expander<'a> {
     original: &'a Constraints,
     callees: &'a Callees,
-    plan: Plan,
+    plan: Plan<'a>,
     summaries: Option<Summaries>,
+    /// For the kinds of context that are whole paths: the functions that call one another have one number.
+    component: SecondaryMap<Procedure, usize>,
     out: Expansion,
     contexts: IndexSet<SmallVec<[u32; 2]>, FxBuildHasher>,
     known: FxHashMap<(Procedure, Context), Instance>,
@@ -125,6 +132,21 @@ struct Expander<'a> {
 /// Holds the place of a constraint that has been replaced.
 pub(crate) const NOTHING: Constraint = Constraint::Copy { to: Node::OUTSIDE, from: Node::OUTSIDE, shift: Shift::NONE };
 
+impl Plan<'_> {
+    /// Whether the calls of a function are told apart, as far as there is room.
+    pub(super) fn copies(&self, original: &Constraints, procedure: Procedure) -> bool {
+        let signature = &original.objects.data[original.groups[procedure.index()].object].signature;
+        self.selected.is_none_or(|selected| selected.contains(procedure.index()))
+            && signature.as_ref().is_some_and(|signature| self.copies_all || signature.nodes().next().is_some())
+    }
+}
+
+/// The room that one instance of a function takes.
+pub(super) fn instance_size(group: &Group, summaries: Option<&Summaries>) -> usize {
+    let kept = summaries.map(|summaries| summaries.kept.count_ones(group.constraints.clone()));
+    1 + kept.unwrap_or(group.constraints.len()) + group.nodes.len()
+}
+
 pub(crate) fn expand(
     original: &Constraints,
     callees: &Callees,
@@ -132,14 +154,21 @@ pub(crate) fn expand(
 ) -> Result<(Expansion, Solution), OutOfBudget> {
     let of_globals = original.groups.first().map_or(original.list.len(), |group| group.constraints.start);
     let (objects, list) = (original.objects.clone(), original.list[..of_globals].to_vec());
-    let out = Expansion {
+    let mut out = Expansion {
         constraints: Constraints { objects, list, groups: Vec::new(), ..*original },
         instances: PrimaryMap::new(),
         calls: Vec::new(),
         origins: original.objects.data.keys().map(|object| (object, ROOT)).collect(),
         fallen_back: FixedBitSet::with_capacity(original.groups.len()),
+        uncalled: Vec::new(),
     };
     let summaries = (plan.sensitivity == ContextSensitivity::Summaries).then(|| Summaries::new(original, callees));
+    let mut component = SecondaryMap::new();
+    if let ContextSensitivity::Cloning | ContextSensitivity::Summaries | ContextSensitivity::Selective =
+        plan.sensitivity
+    {
+        Cuts { shared: out.fallen_back, component } = find_cuts(original, callees, summaries.as_ref(), plan);
+    }
     let contexts = [SmallVec::new(), SmallVec::from_slice(&[u32::MAX])].into_iter().collect();
     let (known, has_instance, watches, seen, unbound, without_receiver) = Default::default();
     let mut expander = Expander {
@@ -147,6 +176,7 @@ pub(crate) fn expand(
         callees,
         plan,
         summaries,
+        component,
         out,
         contexts,
         known,
@@ -163,7 +193,8 @@ pub(crate) fn expand(
     }
     expander.run(&mut graph)?;
     // What is left is never called. Callers come first, so that their callees still get contexts.
-    let mut order: Vec<Procedure> = procedures(original).collect();
+    let mut order: Vec<Procedure> = procedures(original).filter(|&left| !expander.has_instance[left]).collect();
+    expander.out.uncalled.clone_from(&order);
     order.sort_by_key(|&procedure| std::cmp::Reverse(callees.component[procedure]));
     for procedure in order {
         if !expander.has_instance[procedure] {
@@ -223,9 +254,7 @@ impl Expander<'_> {
         }
         let (original, group) = (self.original, &self.original.groups[procedure.index()]);
         if context > REST {
-            let kept = self.summaries.as_ref().map(|summaries| summaries.kept.count_ones(group.constraints.clone()));
-            let size = 1 + kept.unwrap_or(group.constraints.len()) + group.nodes.len();
-            let Some(room) = self.plan.room.checked_sub(size) else {
+            let Some(room) = self.plan.room.checked_sub(instance_size(group, self.summaries.as_ref())) else {
                 self.out.fallen_back.insert(procedure.index());
                 return self.instance(procedure, ROOT);
             };
@@ -333,6 +362,11 @@ impl Expander<'_> {
     fn find_callee(&mut self, call: usize, target: Target) {
         let object = self.out.constraints.objects.owner(target);
         let callee = self.callees.procedure[object];
+        // The call graph may come from finer sets than these.
+        let known = self.callees.targets(self.out.calls[call].original);
+        if !known.has_outside && callee.is_none_or(|callee| !known.procedures.contains(&callee)) {
+            return;
+        }
         let signature = self.out.calls[call].signature.clone();
         let theirs = callee.and_then(|callee| self.signature(callee)).cloned();
         if let Some(callee) = callee.filter(|_| theirs.as_ref().is_some_and(|theirs| theirs.ty == signature.ty)) {
@@ -352,7 +386,7 @@ impl Expander<'_> {
         let InstanceData { procedure, context, .. } = self.out.instances[caller];
         let receiver = signature.params.iter().flatten().next().copied();
         let context = match self.plan.sensitivity {
-            _ if signature.nodes().next().is_none() && !self.plan.copies_all => ROOT,
+            _ if !self.plan.copies(self.original, callee) => ROOT,
             ContextSensitivity::None => ROOT,
             ContextSensitivity::CallSites(depth) => self.push_context(original, context, depth),
             ContextSensitivity::Objects(_) | ContextSensitivity::Types(_) => match receiver {
@@ -363,7 +397,12 @@ impl Expander<'_> {
                 }
                 None => context,
             },
-            _ if self.callees.component[callee] == self.callees.component[procedure] => context,
+            _ if self.component[callee] == self.component[procedure] => context,
+            // The cuts have made no room for a function that Andersen's set of callees holds only as "the outside".
+            _ if !self.callees.targets(original).procedures.contains(&callee) && !self.out.fallen_back.is_clear() => {
+                self.out.fallen_back.insert(callee.index());
+                ROOT
+            }
             // A path is its last call and the path before that. Nothing is added for a call that would fall back.
             _ if self.out.fallen_back.contains(callee.index()) => ROOT,
             _ => self.contexts.insert_full(SmallVec::from_slice(&[original as u32, context as u32])).0,

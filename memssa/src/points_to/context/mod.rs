@@ -10,8 +10,10 @@
 //! which calls share an instance, and any choice is sound. So when the budget for copies is spent, the calls that are
 //! left share their callee's *root* instance, which is also the one that the outside calls.
 
+mod cuts;
 pub(crate) mod expand;
 pub(crate) mod project;
+pub(crate) mod select;
 mod summary;
 
 use std::fmt;
@@ -34,6 +36,8 @@ pub enum ContextSensitivity {
     Cloning,
     /// `summary`: as `clone`, but only what a function does to its callers is copied.
     Summaries,
+    /// `selective`: as `clone`, but only for the functions in which the sets of several callers meet.
+    Selective,
 }
 
 impl FromStr for ContextSensitivity {
@@ -44,11 +48,15 @@ impl FromStr for ContextSensitivity {
         match (text, with_depth) {
             ("none", _) => Ok(Self::None),
             ("clone", _) => Ok(Self::Cloning),
+            ("selective", _) => Ok(Self::Selective),
             ("summary", _) => Ok(Self::Summaries),
             (_, Some(("call", depth @ 1..))) => Ok(Self::CallSites(depth)),
             (_, Some(("object", depth @ 1..))) => Ok(Self::Objects(depth)),
             (_, Some(("type", depth @ 1..))) => Ok(Self::Types(depth)),
-            _ => Err("expected none, call:K, object:K, type:K, clone or summary, with K from 1 to 255".to_owned()),
+            _ => {
+                Err("expected none, call:K, object:K, type:K, clone, summary or selective, with K from 1 to 255"
+                    .to_owned())
+            }
         }
     }
 }
@@ -61,6 +69,7 @@ impl fmt::Display for ContextSensitivity {
             Self::Objects(depth) => write!(f, "object:{depth}"),
             Self::Types(depth) => write!(f, "type:{depth}"),
             Self::Cloning => f.write_str("clone"),
+            Self::Selective => f.write_str("selective"),
             Self::Summaries => f.write_str("summary"),
         }
     }

@@ -18,6 +18,7 @@ pub(crate) struct Copies {
     merged: SecondaryMap<Node, Set>,
     /// Empty for a function with too many.
     instances: SecondaryMap<Global, Vec<Renaming>>,
+    pub(crate) is_uncalled: SecondaryMap<Global, bool>,
 }
 
 impl Copies {
@@ -44,7 +45,9 @@ pub(crate) fn project(
     mut solution: Solution,
     has_whole_instances: bool,
 ) -> (Solution, Copies) {
-    let Expansion { constraints: Constraints { objects, .. }, instances, origins, .. } = expansion;
+    let Expansion { constraints: Constraints { objects, .. }, instances, origins, uncalled, .. } = expansion;
+    let mut is_uncalled = SecondaryMap::new();
+    uncalled.iter().for_each(|procedure| is_uncalled[original.groups[procedure.index()].function] = true);
     let mut parts: Vec<(Node, Set)> = original.nodes().map(|node| (node, solution.set_of(node))).collect();
     let mut renamings = SecondaryMap::<Global, Vec<Renaming>>::new();
     for (_, instance) in instances {
@@ -79,7 +82,7 @@ pub(crate) fn project(
             .get_or_insert_with(|| projected.intern(&original.objects, &to_originals(&solution.sets[set].targets)));
         projected.assign(node, image);
     }
-    (projected, Copies { objects, solution, merged, instances: renamings })
+    (projected, Copies { objects, solution, merged, instances: renamings, is_uncalled })
 }
 
 /// A set is built in linear time from elements that are in order.

@@ -1,8 +1,11 @@
 //! Bottom-up summaries: the part of a function's constraints that its callers can observe.
 //!
-//! A summary holds the stores, escapes, calls and allocations, and whatever they or the result are computed from. It
-//! needs an argument of a call only if the callee's summary needs that parameter, so callees come first. The summary
-//! is applied at each call. The *rest* changes nothing that another function sees, and is solved once for all callers.
+//! A summary holds the stores, calls and allocations, and whatever they or the result are computed from. It needs an
+//! argument of a call only if the callee's summary needs that parameter, so callees come first. The summary is applied
+//! at each call. The *rest* is solved once for all callers.
+//!
+//! What goes to the outside, or is stored from there, is in the rest too. It ties no pointer of a caller to another,
+//! so doing it to all callers' pointers at once gives the same sets.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
@@ -38,10 +41,13 @@ impl Summaries {
     fn slice(&mut self, constraints: &Constraints, callees: &Callees, procedure: Procedure) {
         let (group, objects) = (&constraints.groups[procedure.index()], &constraints.objects);
         let mut definitions = FxHashMap::<Node, SmallVec<[(usize, Node); 2]>>::default();
-        let mut pending = vec![Node::OUTSIDE];
+        let mut pending = Vec::new();
         pending.extend(objects.data[group.object].signature.as_ref().and_then(|signature| signature.result));
         for place in group.constraints.clone() {
             match &constraints.list[place] {
+                Constraint::Copy { to: Node::OUTSIDE, .. }
+                | Constraint::Load { to: Node::OUTSIDE, .. }
+                | Constraint::Store { from: Node::OUTSIDE, .. } => continue,
                 &(Constraint::Copy { to, from, .. } | Constraint::Load { to, pointer: from, .. }) => {
                     definitions.entry(to).or_default().push((place, from));
                     continue;
@@ -74,7 +80,9 @@ impl Summaries {
         let mut read = Vec::new();
         for place in group.constraints.clone() {
             match &constraints.list[place] {
-                &(Constraint::Copy { from, .. } | Constraint::Load { pointer: from, .. })
+                &(Constraint::Copy { from, .. }
+                | Constraint::Load { pointer: from, .. }
+                | Constraint::Store { pointer: from, .. })
                     if !self.kept.contains(place) =>
                 {
                     read.push(from);

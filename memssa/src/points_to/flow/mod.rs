@@ -14,7 +14,8 @@
 //!
 //! The cell's own node keeps the first stage's set, and is the version wherever order tells nothing: after a
 //! [`Barrier`], on entry from the outside, and once a function's budget is spent. A plain load that races with another
-//! thread's store reads `undef`, so other threads matter only at barriers.
+//! thread's store reads `undef`, so other threads matter only at barriers. What only `main` and its callees touch
+//! passes every barrier and starts from its initializer, if `main` [runs once](super::entry).
 
 mod writers;
 
@@ -41,6 +42,8 @@ pub(crate) struct FirstStage<'a> {
     pub(crate) callees: &'a Callees,
     pub(crate) expansion: &'a Expansion,
     pub(crate) solution: &'a Solution,
+    /// `main`, if it [runs once](super::entry).
+    pub(crate) entry: Option<Procedure>,
 }
 
 impl<'a> FirstStage<'a> {
@@ -50,6 +53,20 @@ impl<'a> FirstStage<'a> {
 
     fn outline(&self, instance: Instance) -> &'a Outline {
         self.body(instance).outline.as_deref().expect("the builder was asked for outlines")
+    }
+
+    fn initial_contents(&self) -> FxHashMap<Node, Vec<Node>> {
+        let mut contents = FxHashMap::<Node, Vec<Node>>::default();
+        for constraint in &self.original.list[..self.original.groups[0].constraints.start] {
+            let &Constraint::Store { pointer, extent, from } = constraint else { continue };
+            for target in self.solution.of(pointer).targets.iter() {
+                self.original
+                    .objects
+                    .cells(target, extent)
+                    .for_each(|cell| contents.entry(cell).or_default().push(from));
+            }
+        }
+        contents
     }
 
     /// The pointer, extent and other node of the load or store at `place`.
@@ -116,6 +133,8 @@ struct SecondStage<'a> {
     undefined: Vec<(Cell, Definition, Node)>,
     steps_left: SecondaryMap<Procedure, u64>,
     fallen_back: FixedBitSet,
+    /// The nodes that the initializers of globals put in each cell, if there is an entry that sees them.
+    initial: FxHashMap<Node, Vec<Node>>,
 }
 
 /// The second stage's sets, and the functions that fell back. `budget` is in steps for each event and block.
@@ -140,6 +159,7 @@ pub(crate) fn solve(first: FirstStage, budget: u64, solver_steps: u64) -> Result
         undefined,
         steps_left,
         fallen_back: first.expansion.fallen_back.clone(),
+        initial: if first.entry.is_some() { first.initial_contents() } else { FxHashMap::default() },
     };
     for (instance, data) in &first.expansion.instances {
         let outline = first.outline(instance);
@@ -226,8 +246,8 @@ impl SecondStage<'_> {
         let all = &self.first.expansion.constraints;
         let object = all.objects.owner(target);
         let count = all.objects.all_cells(object).count() as i64;
-        let fits = all.objects.data[object].bytes.is_some_and(|bytes| bytes <= (count * all.cell_bytes) as u64);
-        match all.objects.cell_number(target).map(|start| start + i64::from(extent.0)) {
+        let fits = !all.objects.data[object].has_long_tail;
+        match all.objects.cell_number(target).map(|start| start + i64::from(extent.first)) {
             None => count == 1 && fits,
             // The last cell of a large object stands for all the rest.
             Some(number) => {
@@ -336,6 +356,9 @@ impl SecondStage<'_> {
                     return;
                 } else if is_exposed && data.is_root() {
                     return self.copy(version, cell.node);
+                } else if self.first.entry == Some(data.procedure) {
+                    let initial = self.initial.get(&cell.node).cloned().unwrap_or_default();
+                    return initial.into_iter().for_each(|from| self.copy(version, from));
                 }
                 inputs.extend(self.writers.calls_of(instance));
             }
@@ -356,15 +379,18 @@ impl SecondStage<'_> {
 
     /// Whether `object` stands for at most one block of memory that a running function can reach.
     fn is_singleton(&self, object: Object) -> bool {
-        match self.first.expansion.constraints.objects.data[object].site {
-            Site::Global(global) => !self.first.ctx.global(global).is_thread_local(),
-            // Through a global, a function could reach its slot on another thread, or in a call that has called back.
-            Site::Stack(_, slot) => self.writers.maker(object).is_some_and(|maker| {
-                self.writers.exposure(object) == Barrier::All
-                    && !self.writers.may_recur(maker)
-                    && !self.first.outline(maker).repeated_slots.contains(&slot)
-            }),
-            Site::Heap(..) | Site::Outside => false,
+        let (site, is_slot) = match self.first.expansion.constraints.objects.data[object].site {
+            Site::Global(global) => return !self.first.ctx.global(global).is_thread_local(),
+            Site::Stack(_, slot) => (slot, true),
+            Site::Heap(_, call) => (call, false),
+            Site::Outside => return false,
+        };
+        let Some(maker) = self.writers.maker(object) else { return false };
+        if self.first.outline(maker).repeated_sites.contains(&site) {
+            return false;
         }
+        // Through a global, a function could reach its slot on another thread, or in a call that has called back.
+        self.writers.runs_once(maker)
+            || is_slot && self.writers.exposure(object) == Barrier::All && !self.writers.may_recur(maker)
     }
 }

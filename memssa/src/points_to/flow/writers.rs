@@ -6,7 +6,8 @@ use memopt_ir::Components;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cell, FirstStage, Point};
-use crate::points_to::constraints::{Extent, Node, Object, Target};
+use crate::points_to::callees::{HiddenCallers, Procedure};
+use crate::points_to::constraints::{Constraint, Extent, Node, Object, Target};
 use crate::points_to::context::expand::Instance;
 use crate::points_to::footprints::find_shared;
 use crate::points_to::outline::{Barrier, Event};
@@ -17,6 +18,7 @@ const MAX_OBJECTS: usize = 256;
 
 pub(super) struct Writers<'a> {
     first: FirstStage<'a>,
+    /// The objects that another thread, or a call from the outside, may reach.
     shared: FixedBitSet,
     /// The callees of each call, by its place, and the barrier that its other targets make.
     calls: FxHashMap<usize, (&'a [Instance], Barrier)>,
@@ -24,6 +26,7 @@ pub(super) struct Writers<'a> {
     /// The strongest barrier in an instance or below it.
     barriers: SecondaryMap<Instance, Barrier>,
     is_recursive: SecondaryMap<Instance, bool>,
+    runs_once: SecondaryMap<Instance, bool>,
     makers: SecondaryMap<Object, Option<Instance>>,
     /// The instances with a store that may write each object, in order.
     direct: SecondaryMap<Object, Vec<Instance>>,
@@ -36,7 +39,7 @@ impl<'a> Writers<'a> {
     pub(super) fn new(first: FirstStage<'a>, steps: u64) -> Self {
         let expansion = first.expansion;
         let shared = find_shared(&expansion.constraints.objects, first.solution);
-        let (calls, callers, barriers, is_recursive, makers, direct, transitive) = Default::default();
+        let (calls, callers, barriers, is_recursive, runs_once, makers, direct, transitive) = Default::default();
         let mut writers = Self {
             first,
             shared,
@@ -44,6 +47,7 @@ impl<'a> Writers<'a> {
             callers,
             barriers,
             is_recursive,
+            runs_once,
             makers,
             direct,
             transitive,
@@ -73,7 +77,60 @@ impl<'a> Writers<'a> {
                 writers.is_recursive[member] = members.len() > 1 || edges[member].contains(&member);
             }
         }
+        if let Some(entry) = first.entry {
+            let mut reached = writers.find_reached_without(entry, &edges);
+            reached.intersect_with(&writers.shared);
+            writers.shared = reached;
+            for &instance in components.iter().rev().flatten() {
+                writers.runs_once[instance] = writers.is_entered_once(instance, entry);
+            }
+        }
         writers
+    }
+
+    /// Whether `instance` is entered at most once in the life of the program, given the same of its callers.
+    fn is_entered_once(&self, instance: Instance, entry: Procedure) -> bool {
+        let data = &self.first.expansion.instances[instance];
+        // A `longjmp` makes a cycle that the blocks do not show.
+        if self.first.body(instance).is_open {
+            return false;
+        } else if data.is_root() && self.first.callees.hidden_callers[data.procedure] != HiddenCallers::None {
+            return data.procedure == entry;
+        }
+        let [call] = self.callers[instance][..] else { return false };
+        self.runs_once[call.instance] && !self.first.outline(call.instance).blocks[call.block].is_in_cycle
+    }
+
+    /// The objects that may be made, read or written in a call from the outside of any function but `entry`.
+    fn find_reached_without(&self, entry: Procedure, edges: &SecondaryMap<Instance, Vec<Instance>>) -> FixedBitSet {
+        let FirstStage { expansion, callees, solution, original, .. } = self.first;
+        let is_called_unseen = |&instance: &Instance| {
+            let data = &expansion.instances[instance];
+            let has_hidden_callers = data.is_root() && callees.hidden_callers[data.procedure] != HiddenCallers::None;
+            // The outside also enters a coroutine, by resuming it.
+            has_hidden_callers && data.procedure != entry || self.first.body(instance).is_open
+        };
+        let mut pending: Vec<Instance> = expansion.instances.keys().filter(is_called_unseen).collect();
+        let mut is_seen = FixedBitSet::with_capacity(expansion.instances.len());
+        let mut is_read = FixedBitSet::with_capacity(solution.sets.len());
+        let mut reached = FixedBitSet::with_capacity(expansion.constraints.objects.data.len());
+        while let Some(instance) = pending.pop() {
+            if is_seen.put(instance.index()) {
+                continue;
+            }
+            pending.extend(&edges[instance]);
+            let data = &expansion.instances[instance];
+            let group = &original.groups[data.procedure.index()];
+            reached.insert_range(data.first_object..data.first_object + group.objects.len());
+            for constraint in &expansion.constraints.list[data.first_constraint..][..group.constraints.len()] {
+                if let &(Constraint::Load { pointer, .. } | Constraint::Store { pointer, .. }) = constraint
+                    && !is_read.put(solution.set_of(pointer).index())
+                {
+                    reached.extend(solution.of(pointer).objects.listed.iter().map(Object::index));
+                }
+            }
+        }
+        reached
     }
 
     fn read_events(&mut self, instance: Instance) {
@@ -124,10 +181,7 @@ impl<'a> Writers<'a> {
 
     /// Whether the versions of a cell may have different sets, so that they are worth making.
     pub(super) fn may_vary(&self, object: Object, cell: Node) -> bool {
-        let set = self.first.solution.of(cell);
-        object != Object::OUTSIDE
-            && !self.direct[object].is_empty()
-            && (set.objects.has_outside() || set.targets.iter().nth(1).is_some())
+        object != Object::OUTSIDE && !self.direct[object].is_empty() && !self.first.solution.of(cell).targets.is_empty()
     }
 
     /// Whether an access at `extent` from one of `targets` may touch `cell`.
@@ -149,6 +203,10 @@ impl<'a> Writers<'a> {
 
     pub(super) fn maker(&self, object: Object) -> Option<Instance> {
         self.makers[object]
+    }
+
+    pub(super) fn runs_once(&self, instance: Instance) -> bool {
+        self.runs_once[instance]
     }
 
     /// Whether `instance` may be entered again, other than by the outside, while it runs. A wide call has no edges.
