@@ -43,7 +43,7 @@ pub(super) struct Flags {
     /// The passes to run, such as 'sroa,gvn,dse'
     #[arg(long, short = 'p', value_name = "PIPELINE", help_heading = PASSES)]
     pub passes: Option<String>,
-    /// Run the pipeline 'memory<OLEVEL>'; the whole optimizer is -passes='default<OLEVEL>'
+    /// Run the pipeline 'default<OLEVEL>'; for the memory passes alone, use -passes='memory<OLEVEL>'
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes", help_heading = PASSES)]
     pub level: Option<String>,
     /// Turn off these passes, parameters of passes, or index-ranges, wherever the pipeline has them

@@ -31,7 +31,8 @@ impl<'a> Cursor<'a> {
     /// A cursor just after `inst`, which is no terminator, giving its debug location. After a phi, it is after all the
     /// block's phis and its pad.
     pub fn after(ctx: &'a Context, func: &'a mut Function, inst: Inst) -> Self {
-        let first = if func.op(inst) == Op::Phi { func.first_insertion_point(func.block_of(inst)) } else { None };
+        let first =
+            if matches!(func.op(inst), Op::Phi) { func.first_insertion_point(func.block_of(inst)) } else { None };
         Self { ctx, location: func.location(inst), position: first.map_or(func.after(inst), Position::Before), func }
     }
 

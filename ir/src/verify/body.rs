@@ -88,7 +88,7 @@ impl<'a> BodyChecker<'a> {
     #[inline]
     fn operands(&self, inst: Inst, block: Block, types: &mut Vec<Type>) -> Check {
         let (func, operands) = (self.func, self.func.operands(inst));
-        let is_phi = func.op(inst) == Op::Phi;
+        let is_phi = matches!(func.op(inst), Op::Phi);
         types.clear();
         for (position, &operand) in operands.iter().enumerate() {
             ensure!(operand != Value::PENDING, "an operand was never filled in");

@@ -168,7 +168,7 @@ impl BodyChecker<'_> {
         if self.func.has_records() {
             let func = self.func;
             ensure!(
-                func.op(inst) != Op::Phi || func.records(inst).next().is_none(),
+                !matches!(func.op(inst), Op::Phi) || func.records(inst).next().is_none(),
                 "a debug record cannot come before a phi"
             );
             func.records(inst).try_for_each(|record| self.record(record))?;

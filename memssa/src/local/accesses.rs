@@ -127,7 +127,7 @@ impl View<'_> {
         /// Finding a phi's incoming value is linear, so larger ones would make walks quadratic.
         const MAX_PREDECESSORS: usize = 64;
         let func = self.func;
-        let is_phi_here = |inst| func.op(inst) == Op::Phi && func.is_live(inst) && func.block_of(inst) == to;
+        let is_phi_here = |inst| matches!(func.op(inst), Op::Phi) && func.is_live(inst) && func.block_of(inst) == to;
         let mut crossed = self.across_edge(location, from, to);
         if !location.is_current()
             || !self.depends_on(location.address, is_phi_here)

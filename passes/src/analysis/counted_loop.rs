@@ -115,7 +115,7 @@ impl SimpleLoop {
     }
 
     pub(crate) fn counter(&self, ctx: &Context, func: &Function, phi: Inst) -> Option<Counter> {
-        if func.op(phi) != Op::Phi || func.block_of(phi) != self.header {
+        if !matches!(func.op(phi), Op::Phi) || func.block_of(phi) != self.header {
             return None;
         }
         let (start, next) = func.incoming_from(phi, self.preheader).zip(func.incoming_from(phi, self.latch))?;
@@ -134,7 +134,7 @@ impl SimpleLoop {
         let relation = if if_true == self.header.into() { relation } else { relation.inverse() };
         [(0, relation), (1, relation.swapped())].into_iter().find_map(|(side, relation)| {
             let (tested, bound) = (func.operand(test, side).as_inst()?, func.operand(test, 1 - side));
-            let tests_next = func.op(tested) != Op::Phi;
+            let tests_next = !matches!(func.op(tested), Op::Phi);
             let phi = if tests_next { func.operands(tested).first()?.as_inst()? } else { tested };
             let counter = self.counter(ctx, func, phi).filter(|it| !tests_next || it.next == tested)?;
             self.is_invariant(func, bound).then_some(ExitTest { counter, tests_next, relation, bound })

@@ -254,7 +254,7 @@ impl Copies {
             updater.define(copy, self.get(inst.into()));
             for (user, position) in uses {
                 let value = match func.operands(user).get(position + 1).and_then(|source| source.as_block()) {
-                    Some(source) if func.op(user) == Op::Phi => updater.value_at_end(ctx, func, source),
+                    Some(source) if matches!(func.op(user), Op::Phi) => updater.value_at_end(ctx, func, source),
                     _ => updater.value_at_start(ctx, func, func.block_of(user)),
                 };
                 func.set_operand(user, position, value);

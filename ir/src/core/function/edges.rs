@@ -69,7 +69,7 @@ impl Function {
     /// Changes the source that the phis of `block` name for each incoming edge.
     pub fn rename_incoming(&mut self, block: Block, mut rename: impl FnMut(Block) -> Block) {
         let mut current = self.first_inst(block);
-        while let Some(phi) = current.filter(|&inst| self.op(inst) == Op::Phi) {
+        while let Some(phi) = current.filter(|&inst| matches!(self.op(inst), Op::Phi)) {
             for position in (1..self.operands(phi).len()).step_by(2) {
                 let source = self.operand(phi, position).as_block().expect("a phi's value is followed by its block");
                 self.set_operand(phi, position, rename(source).into());

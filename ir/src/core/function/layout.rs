@@ -83,14 +83,26 @@ impl Function {
     }
 
     /// All instructions, in the order they are printed.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
-        self.blocks().flat_map(|block| self.insts(block))
+        // `flat_map` would test for an exhausted block on both sides at each step, which costs 4% of `-O2`.
+        let (mut next_block, mut next) = (self.first_block.expand(), None);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(inst) = next {
+                    next = self.next_inst(inst);
+                    return Some(inst);
+                }
+                let block = next_block?;
+                (next_block, next) = (self.next_block(block), self.first_inst(block));
+            }
+        })
     }
 
     /// The phis of `block`.
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+        self.insts(block).take_while(|&inst| matches!(self.op(inst), Op::Phi))
     }
 
     /// The first instruction of `block`.
@@ -113,7 +125,7 @@ impl Function {
 
     /// The first instruction of a finished block that is no phi.
     pub fn first_non_phi(&self, block: Block) -> Inst {
-        self.insts(block).find(|&inst| self.op(inst) != Op::Phi).expect("a finished block has a terminator")
+        self.insts(block).find(|&inst| !matches!(self.op(inst), Op::Phi)).expect("a finished block has a terminator")
     }
 
     /// The first place in `block` for an ordinary instruction: after its phis and its pad. A `catchswitch` leaves none.

@@ -90,7 +90,7 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
         if !needed.put(inst.index()) {
             insts.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
             blocks.push(func.block_of(inst));
-            if func.op(inst) == Op::Phi {
+            if matches!(func.op(inst), Op::Phi) {
                 insts.extend(func.incoming(inst).map(|(_, source)| func.terminator(source)));
             }
         }

@@ -137,7 +137,7 @@ fn check_copy(ctx: &Context, func: &Function, block: Block, max_size: usize) -> 
 fn thread(ctx: &Context, func: &mut Function, sources: &[Block], block: Block, target: Block) {
     let copy = gather_edges(func, sources, block);
     let (mut copies, jump) = (Copies::entering(func, block, copy), func.terminator(copy));
-    let body = func.insts(block).filter(|&inst| func.op(inst) != Op::Phi && !func.op(inst).is_terminator());
+    let body = func.insts(block).filter(|&inst| !matches!(func.op(inst), Op::Phi) && !func.op(inst).is_terminator());
     for inst in body.collect::<Vec<Inst>>() {
         copies.copy_or_fold(ctx, func, inst, Position::Before(jump));
     }
@@ -168,7 +168,7 @@ impl<'a> Path<'a> {
     /// What `value` of the block is at the end of the predecessor, unless the block computes it.
     fn translate(&self, value: Value) -> Option<Value> {
         match value.as_inst().filter(|&inst| self.func.is_live(inst) && self.func.block_of(inst) == self.block) {
-            Some(phi) if self.func.op(phi) == Op::Phi => self.func.incoming_from(phi, self.source),
+            Some(phi) if matches!(self.func.op(phi), Op::Phi) => self.func.incoming_from(phi, self.source),
             Some(_) => None,
             None => Some(value),
         }

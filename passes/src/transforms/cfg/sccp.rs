@@ -78,7 +78,7 @@ impl Solver<'_> {
             if let Some(inst) = self.lowered.pop() {
                 for slot in func.uses(inst) {
                     let (user, block) = (func.user(slot), func.block_of(func.user(slot)));
-                    if func.op(user) == Op::Phi && self.taken.contains(&(func.use_block(slot), block)) {
+                    if matches!(func.op(user), Op::Phi) && self.taken.contains(&(func.use_block(slot), block)) {
                         self.lower(user, self.values[inst]);
                     } else if self.reached.contains(block) {
                         self.visit(user);

@@ -127,7 +127,7 @@ fn check_copy(ctx: &Context, func: &Function, header: Block) -> Result<(), Misse
 }
 
 fn rotate(ctx: &Context, func: &mut Function, Rotation { preheader, header, latch }: Rotation) {
-    let body: Vec<_> = func.insts(header).filter(|&inst| func.op(inst) != Op::Phi).collect();
+    let body: Vec<_> = func.insts(header).filter(|&inst| !matches!(func.op(inst), Op::Phi)).collect();
     let (mut copies, jump) = (Copies::entering(func, header, preheader), func.terminator(preheader));
     for &inst in &body {
         copies.copy_or_fold(ctx, func, inst, Position::End(preheader));

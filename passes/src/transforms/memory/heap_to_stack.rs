@@ -221,7 +221,7 @@ fn find_direct_frees(
             *align = stated_align(view, user, func.use_position(slot)).map_or(*align, |stated| stated.max(*align));
             let UseEffect { captures, derives, .. } = effects.use_effect(slot, pointer == allocation);
             // The blocks of two iterations, or of two calls, may have two addresses, and one slot has one.
-            let is_carried = repeats && func.op(user) == Op::Phi
+            let is_carried = repeats && matches!(func.op(user), Op::Phi)
                 || captures.contains(Captures::ADDRESS) && !matches!(func.op(user), Op::ICmp(_));
             if captures.intersects(Captures::PROVENANCE) || func.op(user) == Op::Ret || is_carried {
                 return Err(Missed::Escapes(user));

@@ -82,7 +82,7 @@ pub(super) fn sink(ctx: &Context, facts: &ModuleFacts, func: &mut Function, join
         return None;
     }
     let (first, op) = (group[0], func.op(group[0]));
-    let result = func.single_user(first).filter(|&phi| func.op(phi) == Op::Phi && func.block_of(phi) == join);
+    let result = func.single_user(first).filter(|&phi| matches!(func.op(phi), Op::Phi) && func.block_of(phi) == join);
     let feeds_result = |&inst: &Inst| match result {
         Some(phi) => {
             func.single_user(inst) == Some(phi) && func.incoming_from(phi, func.block_of(inst)) == Some(inst.into())

@@ -108,10 +108,9 @@ fn only_resumes(ctx: &Context, func: &Function, mut block: Block) -> bool {
     let mut exception = Value::from(pad);
     for _ in 0..MAX_PAD_BLOCKS {
         let end = func.terminator(block);
-        if !func
-            .insts(block)
-            .all(|inst| inst == pad || inst == end || func.op(inst) == Op::Phi || func.is_lifetime_marker(ctx, inst))
-        {
+        if !func.insts(block).all(|inst| {
+            inst == pad || inst == end || matches!(func.op(inst), Op::Phi) || func.is_lifetime_marker(ctx, inst)
+        }) {
             return false;
         }
         let (Op::Br, Some(next)) = (func.op(end), func.successors(block).next()) else {

@@ -20,7 +20,8 @@ use crate::utils::edges::prune_phis;
 /// `order` may be from before blocks were merged or bypassed.
 pub(super) fn find_target(ctx: &Context, func: &Function, order: &Cfg, block: Block) -> Option<Block> {
     let jump = func.last_inst(block).filter(|&last| func.op(last) == Op::Br)?;
-    let has_phis = func.previous_inst(jump).map_or(Some(false), |last| (func.op(last) == Op::Phi).then_some(true))?;
+    let has_phis =
+        func.previous_inst(jump).map_or(Some(false), |last| (matches!(func.op(last), Op::Phi)).then_some(true))?;
     let is_passed_on = |phi| func.uses(phi).all(|slot| func.use_block(slot) == block);
     // Without its header, a loop would become one with the loop inside it.
     let is_header = || func.predecessors(block).any(|source| order.rank(source) >= order.rank(block));

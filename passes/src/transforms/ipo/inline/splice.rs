@@ -242,7 +242,7 @@ impl Splice<'_> {
         let (callee, mut merges) = (self.callee, Vec::new());
         for place in 0..self.copied.len() {
             let (phi, copy) = self.copied[place];
-            if callee.op(phi) == Op::Phi {
+            if matches!(callee.op(phi), Op::Phi) {
                 merges.push(self.func.block_of(copy));
                 for (value, source) in callee.incoming(phi) {
                     if let Some(source) = self.blocks[source] {

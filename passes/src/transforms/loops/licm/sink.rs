@@ -47,7 +47,7 @@ pub(super) fn run(editor: &mut Editor, report: &mut Report) {
 
 /// Whether `user` is a phi with no other value than `inst`, as at a loop's exit.
 fn only_passes_on(view: &View, user: Inst, inst: Inst) -> bool {
-    view.func.op(user) == Op::Phi && view.func.incoming(user).all(|(value, _)| value == inst.into())
+    matches!(view.func.op(user), Op::Phi) && view.func.incoming(user).all(|(value, _)| value == inst.into())
 }
 
 /// The instruction before which `inst` can go.

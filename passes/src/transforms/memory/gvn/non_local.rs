@@ -332,6 +332,7 @@ pub(super) fn scan(
     {
         return Content::Known(Source::Constant(view.ctx.undef(load.ty)));
     }
-    let is_computed_here = view.depends_on(address, |inst| func.block_of(inst) == block && func.op(inst) != Op::Phi);
+    let is_computed_here =
+        view.depends_on(address, |inst| func.block_of(inst) == block && !matches!(func.op(inst), Op::Phi));
     if is_computed_here || block == func.entry() { Content::Unknown } else { Content::Transparent }
 }

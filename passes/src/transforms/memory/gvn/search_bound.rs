@@ -43,11 +43,11 @@ impl SearchBound {
             Clobber::None => (0, false),
             Clobber::Phi(_) | Clobber::OutOfBudget(_) => (0, true),
         };
-        if view.depends_on(address, |inst| func.block_of(inst) == block && func.op(inst) != Op::Phi) {
+        if view.depends_on(address, |inst| func.block_of(inst) == block && !matches!(func.op(inst), Op::Phi)) {
             return None;
         }
-        let is_translated =
-            view.depends_on(address, |inst| func.op(inst) == Op::Phi && view.position(func.block_of(inst)) > top);
+        let is_translated = view
+            .depends_on(address, |inst| matches!(func.op(inst), Op::Phi) && view.position(func.block_of(inst)) > top);
         if is_translated || may_be_written && matches!(address.kind, BaseKind::Stack | BaseKind::Fresh) {
             return Some(top);
         }

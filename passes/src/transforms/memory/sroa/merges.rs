@@ -68,7 +68,7 @@ pub(super) fn check(effects: Effects, merge: Inst, arm: Arm, may_branch: bool) -
 }
 
 fn choices(func: &Function, merge: Inst) -> impl Iterator<Item = Value> {
-    let (first, step) = if func.op(merge) == Op::Phi { (0, 2) } else { (1, 1) };
+    let (first, step) = if matches!(func.op(merge), Op::Phi) { (0, 2) } else { (1, 1) };
     func.operands(merge)[first..].iter().copied().step_by(step)
 }
 

@@ -204,7 +204,8 @@ impl Registers {
 
     /// Erases the new phis that feed only one another, as when a piece is copied round a loop and never used.
     fn erase_unused_phis(&mut self, func: &mut Function) {
-        let feeds_only_phis = |&phi: &Inst| func.is_live(phi) && func.users(phi).all(|user| func.op(user) == Op::Phi);
+        let feeds_only_phis =
+            |&phi: &Inst| func.is_live(phi) && func.users(phi).all(|user| matches!(func.op(user), Op::Phi));
         self.phis.retain(feeds_only_phis);
         let mut unused: FxHashSet<Inst> = self.phis.iter().copied().collect();
         let is_used = |&phi: &Inst| func.users(phi).any(|user| !unused.contains(&user));
