@@ -11,9 +11,12 @@
 //! # Ok::<(), memopt::Error>(())
 //! ```
 
+#[cfg(feature = "capi")]
+mod capi;
 pub mod cli;
 mod error;
 mod optimizer;
+mod places;
 pub mod tac;
 pub mod validation;
 

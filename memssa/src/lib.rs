@@ -29,6 +29,8 @@ pub use editor::{Editor, merge};
 pub use effects::call_graph::{CallGraph, has_exact_body};
 #[doc(hidden)]
 pub use effects::library::is_deallocator;
+#[doc(hidden)]
+pub use effects::library_attributes::library_attributes;
 pub use effects::{Allocation, Behavior, Effects, InitialBytes, UseEffect};
 pub use facts::{AliasAnalysis, AnalysisOptions, ArgumentSummary, ModuleFacts};
 pub use local::alias::Alias;

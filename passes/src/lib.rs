@@ -15,7 +15,7 @@ pub use inspect::explain::{Cause, Finding, Hint, Sentence, Subject, explain};
 pub use pass::host::{HostPass, PassResult};
 pub use pass::module_unit::ModuleUnit;
 pub use pass::unit::Unit;
-pub use pass::{PassInfo, RunOptions, Switch};
+pub use pass::{AliasAnswer, PassInfo, RunOptions, Switch};
 pub use pipeline::manager::{Observer, RunError, run};
 pub use pipeline::registry::all_passes;
 pub use pipeline::typed::Pass;

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
+use memopt_passes::AliasAnswer;
 use regex_lite::Regex;
 
 // The headings of `--help`. Each flag names its own.
@@ -39,6 +41,18 @@ pub(super) struct Flags {
     /// Use this data layout in place of the input's
     #[arg(long, value_name = "LAYOUT", help_heading = FILES)]
     pub data_layout: Option<String>,
+    /// Give this processor to each function that names none
+    #[arg(long, value_name = "NAME", help_heading = FILES)]
+    pub mcpu: Option<String>,
+    /// Add these target features to each function, such as +avx2,-sse4a
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', allow_hyphen_values = true, help_heading = FILES)]
+    pub mattr: Vec<String>,
+    /// Remove the debug information before the passes run
+    #[arg(long, help_heading = FILES)]
+    pub strip_debug: bool,
+    /// Do not verify the input if no pass is to read it
+    #[arg(long, help_heading = FILES)]
+    pub disable_verify: bool,
 
     /// The passes to run, such as 'sroa,gvn,dse'
     #[arg(long, short = 'p', value_name = "PIPELINE", help_heading = PASSES)]
@@ -49,6 +63,9 @@ pub(super) struct Flags {
     /// Turn off these passes, parameters of passes, or index-ranges, wherever the pipeline has them
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = PASSES)]
     pub switch_off: Vec<String>,
+    /// Keep every allocation, for a tool such as the leak sanitizer that leaves no mark in the IR
+    #[arg(long, help_heading = PASSES)]
+    pub heap_is_watched: bool,
     /// The alias analyses to ask, in order
     #[arg(long, value_name = "ANALYSES", help_heading = PASSES)]
     pub aa_pipeline: Option<String>,
@@ -80,6 +97,9 @@ pub(super) struct Flags {
     /// Check MemorySSA against a fresh one after each pass
     #[arg(long, help_heading = FAULTS)]
     pub verify_memoryssa: bool,
+    /// Check the dominator tree against a fresh one after each pass
+    #[arg(long, help_heading = FAULTS)]
+    pub verify_dom_info: bool,
     /// Run each function before and after each pass on generated inputs, and stop at the first difference
     #[arg(long, help_heading = FAULTS)]
     pub validate: bool,
@@ -107,6 +127,15 @@ pub(super) struct Flags {
     /// Print each function after every pass
     #[arg(long, help_heading = FAULTS)]
     pub print_after_all: bool,
+    /// Print each function that a pass has changed
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "verbose", help_heading = FAULTS)]
+    pub print_changed: Option<ChangeStyle>,
+    /// Print the whole module wherever a function would be printed
+    #[arg(long, help_heading = FAULTS)]
+    pub print_module_scope: bool,
+    /// Name each run of a pass as it starts
+    #[arg(long, value_name = "DETAIL", num_args = 0..=1, require_equals = true, default_missing_value = "quiet", value_parser = ["quiet", "verbose"], help_heading = FAULTS)]
+    pub debug_pass_manager: Option<String>,
     /// Print only these functions
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = FAULTS)]
     pub filter_print_funcs: Vec<String>,
@@ -132,6 +161,33 @@ pub(super) struct Flags {
     /// Have aa-eval print every answer
     #[arg(long, help_heading = REPORTS)]
     pub print_all_alias_modref_info: bool,
+    /// Have aa-eval print the answers that are NoAlias
+    #[arg(long, help_heading = REPORTS)]
+    pub print_no_aliases: bool,
+    /// Have aa-eval print the answers that are MayAlias
+    #[arg(long, help_heading = REPORTS)]
+    pub print_may_aliases: bool,
+    /// Have aa-eval print the answers that are PartialAlias
+    #[arg(long, help_heading = REPORTS)]
+    pub print_partial_aliases: bool,
+    /// Have aa-eval print the answers that are MustAlias
+    #[arg(long, help_heading = REPORTS)]
+    pub print_must_aliases: bool,
+    /// Have aa-eval print the answers that are NoModRef
+    #[arg(long, help_heading = REPORTS)]
+    pub print_no_modref: bool,
+    /// Have aa-eval print the answers that are Mod
+    #[arg(long, help_heading = REPORTS)]
+    pub print_mod: bool,
+    /// Have aa-eval print the answers that are Ref
+    #[arg(long, help_heading = REPORTS)]
+    pub print_ref: bool,
+    /// Have aa-eval print the answers that are ModRef
+    #[arg(long, help_heading = REPORTS)]
+    pub print_modref: bool,
+    /// Have aa-eval also compare loads and stores, with their metadata
+    #[arg(long, help_heading = REPORTS)]
+    pub evaluate_aa_metadata: bool,
     /// Say why each load, store, copy and alloca stays, in the module or in these functions
     #[arg(long, value_name = "FUNCTIONS", num_args = 0.., require_equals = true, value_delimiter = ',', help_heading = REPORTS)]
     pub explain: Option<Vec<String>>,
@@ -165,7 +221,35 @@ pub(super) struct Flags {
     pub cfg_func_name: Option<String>,
 }
 
+/// What `-print-changed` shows.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
+pub(super) enum ChangeStyle {
+    /// The module at the start, each changed function, and a line for each run that changes nothing
+    Verbose,
+    /// Only the changed functions
+    Quiet,
+    /// Like verbose, with + and - before the lines that differ
+    Diff,
+    /// Like quiet, with + and - before the lines that differ
+    DiffQuiet,
+}
+
 impl Flags {
+    /// The kinds of answer that `aa-eval` is asked to print.
+    pub fn printed_answers(&self) -> Vec<AliasAnswer> {
+        let asked = [
+            (self.print_no_aliases, AliasAnswer::NoAlias),
+            (self.print_may_aliases, AliasAnswer::MayAlias),
+            (self.print_partial_aliases, AliasAnswer::PartialAlias),
+            (self.print_must_aliases, AliasAnswer::MustAlias),
+            (self.print_no_modref, AliasAnswer::NoModRef),
+            (self.print_mod, AliasAnswer::Mod),
+            (self.print_ref, AliasAnswer::Ref),
+            (self.print_modref, AliasAnswer::ModRef),
+        ];
+        asked.into_iter().filter_map(|(is_asked, kind)| is_asked.then_some(kind)).collect()
+    }
+
     /// Whether any view of the findings is asked for.
     pub fn explains(&self) -> bool {
         self.explain.is_some() || self.explain_json.is_some() || self.report.is_some()
@@ -198,8 +282,22 @@ impl Flags {
             Some(flag) if (1..flag_count).contains(&position) => respell(flag, is_switch).map(OsString::from),
             _ => Some(arg.clone()),
         });
-        Self::try_parse_from(respelled)
+        Self::try_parse_from(respelled).map_err(|mistake| from_llvm(&mistake).unwrap_or(mistake))
     }
+}
+
+/// A better message for a flag that is unknown here, if it is one of LLVM's or names a pass in LLVM's older way.
+fn from_llvm(mistake: &clap::Error) -> Option<clap::Error> {
+    let flag = mistake.get(ContextKind::InvalidArg).filter(|_| mistake.kind() == ErrorKind::UnknownArgument)?.to_string();
+    let name = flag.strip_prefix("--")?;
+    let message = if memopt_passes::all_passes().iter().any(|pass| pass.name == name) {
+        format!("'{name}' is a pass: run it with -passes={name}\n")
+    } else if include_str!("llvm_flags.txt").split_whitespace().any(|theirs| theirs == name) {
+        format!("unknown flag '-{name}': LLVM's opt has it, but memopt does not\n")
+    } else {
+        return None;
+    };
+    Some(clap::Error::raw(ErrorKind::UnknownArgument, message))
 }
 
 /// Turns LLVM's spelling into the usual one: `-passes=x` into `--passes=x`, `--S` into `-S`, `-stats=1` into `--stats`.

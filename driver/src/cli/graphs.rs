@@ -8,7 +8,7 @@ use memopt_passes::Graph;
 
 use super::collisions::Roles;
 use super::flags::Flags;
-use super::places::symbol_name;
+use crate::places::symbol_name;
 use super::report::say;
 use super::{Failure, write};
 

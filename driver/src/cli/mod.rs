@@ -1,5 +1,7 @@
 //! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
 
+mod adjust;
+mod changes;
 mod checks;
 mod collisions;
 mod exit;
@@ -8,7 +10,6 @@ mod flags;
 mod graphs;
 mod observer;
 mod output;
-mod places;
 mod progress;
 mod remarks;
 mod report;
@@ -28,7 +29,7 @@ use self::collisions::Roles;
 pub use self::exit::{Allocator, Cleanup};
 use self::flags::Flags;
 use self::observer::Tracer;
-use self::places::{Input, Sources};
+use crate::places::{Input, Sources};
 use self::progress::Meter;
 use self::report::{Stopwatch, say};
 use crate::Optimizer;
@@ -153,6 +154,7 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     pool.install(|| {
         meter.enter("parsing");
         let (mut module, input) = parse(flags, name, source, &mut stopwatch)?;
+        adjust::apply(flags, &mut module);
         let selected = explain::select(flags, &module)?;
         let mut tracer = Tracer::new(flags, &module);
         meter.enter("optimizing");
@@ -231,6 +233,10 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.analysis.points_to_context = flags.points_to_context.unwrap_or(options.analysis.points_to_context);
     options.analysis.points_to_propagation =
         flags.points_to_propagation.unwrap_or(options.analysis.points_to_propagation);
+    options.analysis.is_heap_watched |= flags.heap_is_watched;
+    options.verify_dominators = flags.verify_dom_info;
+    options.printed_answers = flags.printed_answers();
+    options.evaluate_alias_metadata = flags.evaluate_aa_metadata;
     options.verify_each = flags.verify_each;
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use regex_lite::Regex;
 
 use super::flags::Flags;
-use super::places::{Place, Sources, Speaker, symbol_name};
+use crate::places::{Place, Sources, Speaker, culprit, symbol_name};
 use super::report::{printable, say};
 use super::{Failure, write};
 
@@ -92,19 +92,13 @@ fn render(
     remarks.par_chunk_by(|a, b| a.function == b.function).map(of_function).collect()
 }
 
-fn culprit(remark: &Remark) -> Option<memopt_ir::Inst> {
-    if let RemarkKind::Missed(reason) = remark.kind { reason.culprit() } else { None }
-}
-
 /// The remarks that `-pass-remarks` and its two siblings ask for, one a line.
 fn lines(sources: &Sources, remarks: &[Remark], is_wanted: impl Fn(&Remark) -> bool + Sync) -> String {
     render(sources, remarks, is_wanted, |speaker, remark, text| {
         let place = remark.inst.and_then(|inst| speaker.source_place(inst));
         let place = place.map_or_else(|| "<unknown>:0:0".into(), |place| place.to_string());
         let name = symbol_name(speaker.sources.ctx, remark.function);
-        let subject = remark.inst.map(|inst| format!("'{}': ", speaker.printer().summary(inst))).unwrap_or_default();
-        let culprit = culprit(remark).map(|it| format!(" '{}'", speaker.printer().summary(it))).unwrap_or_default();
-        let line = format!("remark: {place}: {} in {name}: {subject}{}{culprit}", remark.pass, remark.kind);
+        let line = format!("remark: {place}: {} in {name}: {}", remark.pass, speaker.remark(remark));
         _ = writeln!(text, "{}", printable(&line));
     })
 }

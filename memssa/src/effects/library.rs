@@ -140,7 +140,7 @@ pub(crate) fn is_end_of_long_jump(ctx: &Context, global: Global) -> bool {
 }
 
 impl LibraryFunction {
-    fn letter(&self, position: usize) -> u8 {
+    pub(super) fn letter(&self, position: usize) -> u8 {
         self.signature.as_bytes()[position + 1]
     }
 

@@ -5,6 +5,7 @@
 mod allocation;
 pub(crate) mod call_graph;
 pub(crate) mod library;
+pub(crate) mod library_attributes;
 mod speculation;
 mod uses;
 

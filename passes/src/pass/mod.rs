@@ -71,6 +71,21 @@ impl PassInfo {
     }
 }
 
+/// A kind of answer that `aa-eval` counts.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants are LLVM's names for the answers")]
+pub enum AliasAnswer {
+    NoAlias,
+    MayAlias,
+    PartialAlias,
+    MustAlias,
+    NoModRef,
+    Mod,
+    Ref,
+    ModRef,
+}
+
 /// How to run a pipeline.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -87,6 +102,12 @@ pub struct RunOptions {
     pub remarks: bool,
     /// Have `aa-eval` print every answer, and not only the totals.
     pub print_alias_answers: bool,
+    /// Have `aa-eval` print the answers of these kinds.
+    pub printed_answers: Vec<AliasAnswer>,
+    /// Have `aa-eval` also compare each load and store with each store, by their metadata too.
+    pub evaluate_alias_metadata: bool,
+    /// After each pass, compare the dominator tree that it kept with a fresh one.
+    pub verify_dominators: bool,
     /// Have `print<memoryssa>` draw graphs, and not print.
     pub draw_memory_ssa: bool,
     /// Where to count the functions that are done.

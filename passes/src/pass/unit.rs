@@ -89,6 +89,16 @@ impl Unit<'_> {
             .map_or(switch.default, |setting| setting.1)
     }
 
+    /// Compares the dominator tree that the next pass would be given with a fresh one.
+    pub(crate) fn check_dominators(&mut self) -> Result<(), String> {
+        let (kept, fresh) = (self.flow(), Flow::new(self.func));
+        let differs = |&block: &memopt_ir::Block| {
+            kept.cfg.is_reachable(block) != fresh.cfg.is_reachable(block)
+                || fresh.cfg.is_reachable(block) && kept.dom.parent(block) != fresh.dom.parent(block)
+        };
+        self.func.blocks().find(differs).map_or(Ok(()), |block| Err(format!("the dominator of {block} is out of date")))
+    }
+
     /// Compares the MemorySSA that passes have kept up to date with a fresh one.
     pub(crate) fn check_memory(&mut self) -> Result<(), String> {
         match &*self.analyses {

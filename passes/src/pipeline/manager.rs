@@ -294,6 +294,9 @@ impl Job {
             if options.verify_each || step.is_hosts() {
                 verify(ctx, unit.func)?;
             }
+            if options.verify_dominators {
+                unit.check_dominators()?;
+            }
             if options.verify_memory_ssa { unit.check_memory() } else { Ok(()) }
         });
         result.map_err(|message| RunError::in_function(ctx, func, step, message))

@@ -105,9 +105,19 @@ impl std::error::Error for PipelineError {}
 
 impl PipelineError {
     fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let nearest = known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(name, known));
-        let hint = nearest.map(|nearest| format!("; the nearest is '{nearest}'")).unwrap_or_default();
+        let nearest = known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
+        // A name that is more than a third different is another word, and no slip of the fingers.
+        let nearest = nearest.min_by_key(|&(distance, _)| distance).filter(|it| it.0 <= (name.len() / 3).max(2));
+        let hint = nearest.map(|(_, nearest)| format!("; the nearest is '{nearest}'")).unwrap_or_default();
         Self(format!("unknown {what} '{name}'{hint}"))
+    }
+
+    /// Like [`Self::unknown`], for the kinds of name that users bring from LLVM.
+    fn lacking<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        if include_str!("llvm_names.txt").split_whitespace().any(|theirs| theirs == name) {
+            return Self(format!("unknown {what} '{name}': LLVM has it, but memopt does not"));
+        }
+        Self::unknown(what, name, known)
     }
 }
 
@@ -124,7 +134,7 @@ impl Pipeline {
     pub fn parse_with(text: &str, host: &[HostPass]) -> Result<Self, PipelineError> {
         let malformed = |problem: &str| PipelineError(format!("invalid pipeline '{text}': {problem}"));
         let mut pipeline = Self::default();
-        // For each open group, where its steps start if it is a `cgscc`.
+        // For each open group, its adaptor and where its steps start.
         let (mut groups, mut follows_group) = (Vec::new(), false);
         if text.trim().is_empty() {
             return Ok(pipeline);
@@ -141,16 +151,26 @@ impl Pipeline {
                 (_, Some(b'(')) => {
                     let name = word.split('<').next().unwrap_or(word);
                     if !ADAPTORS.contains(&name) {
-                        return Err(PipelineError::unknown("pass adaptor", name, ADAPTORS));
+                        return Err(PipelineError::lacking("pass adaptor", name, ADAPTORS));
                     }
-                    groups.push((name == "cgscc").then_some(pipeline.steps.len()));
+                    groups.push((name, pipeline.steps.len()));
+                }
+                // As in LLVM, the first pass decides the level of a pipeline that names none.
+                ("print", _)
+                    if groups.last().map_or(pipeline.steps.first().is_some_and(Step::is_function_pass), |group| {
+                        group.0 != "module"
+                    }) =>
+                {
+                    pipeline.push("print<function>", host)?
                 }
                 _ => pipeline.push(word, host)?,
             }
             follows_group = delimiter == Some(b')');
             if follows_group {
-                let start = groups.pop().ok_or_else(|| malformed("unmatched ')'"))?;
-                start.into_iter().for_each(|start| pipeline.join_walks(start));
+                let (adaptor, start) = groups.pop().ok_or_else(|| malformed("unmatched ')'"))?;
+                if adaptor == "cgscc" {
+                    pipeline.join_walks(start);
+                }
             }
         }
         if groups.is_empty() { Ok(pipeline) } else { Err(malformed("missing ')'")) }
@@ -165,6 +185,11 @@ impl Pipeline {
                 self.steps.extend_from_slice(run);
             }
         }
+    }
+
+    /// Whether it has no passes.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
     }
 
     /// Turns off the mechanism called `name` wherever the pipeline has it: a whole pass, or a parameter of one.
@@ -198,14 +223,14 @@ impl Pipeline {
                 self.steps.extend(text.ok_or_else(unknown)?.parse::<Self>()?.steps);
             }
             "require" | "invalidate" if ANALYSES.contains(&parameters) => {}
-            "require" | "invalidate" => return Err(PipelineError::unknown("analysis", parameters, ANALYSES)),
+            "require" | "invalidate" => return Err(PipelineError::lacking("analysis", parameters, ANALYSES)),
             _ if host.iter().any(|pass| pass.name() == name) => {
                 return Err(PipelineError(format!("the pass '{name}' takes no parameters")));
             }
             "verify" if ANALYSES.contains(&parameters) => self.push("verify", &[])?,
             _ => {
                 let known = all_passes().iter().map(|pass| pass.name).chain(host.iter().map(HostPass::name));
-                let pass = find(name).ok_or_else(|| PipelineError::unknown("pass name", name, known))?;
+                let pass = find(name).ok_or_else(|| PipelineError::lacking("pass name", name, known))?;
                 let step = Step::Ours(pass, parse_parameters(pass, parameters)?);
                 let needs_walk = matches!(pass.action, Action::CallGraph(_));
                 self.steps.push(if needs_walk { Step::BottomUp(vec![step]) } else { step });
@@ -280,7 +305,7 @@ pub fn set_alias_chain(options: &mut AnalysisOptions, text: &str) -> Result<(), 
             None if name == "default" => chain.extend(AliasAnalysis::DEFAULT),
             None => {
                 let known = AliasAnalysis::NAMED.iter().map(|analysis| analysis.name()).chain(hosts());
-                return Err(PipelineError::unknown("alias analysis name", name, known));
+                return Err(PipelineError::lacking("alias analysis name", name, known));
             }
         }
     }

@@ -64,6 +64,12 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::transforms::loops::loop_unswitch::PASS,
         &crate::transforms::scalar::instcombine::PASS,
         &crate::transforms::scalar::reassociate::PASS,
+        &crate::transforms::scalar::instnamer::PASS,
+        &crate::transforms::ipo::inferattrs::PASS,
+        &crate::inspect::print::structure::MODULE_PASS,
+        &crate::inspect::print::structure::FUNCTION_PASS,
+        &crate::inspect::print::structure::DOMINATORS_PASS,
+        &crate::inspect::print::structure::LOOPS_PASS,
     ];
     PASSES
 }

@@ -1,7 +1,7 @@
-//! The jobs that clang's driver plans, and how one that compiles is cut in two.
+//! How a job that compiles is cut in two.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The flags by which a job of the compiler proper says that it makes an object, assembly or IR.
@@ -26,52 +26,12 @@ const HEAP_SANITIZERS: [&str; 14] = [
     "type",
 ];
 
-/// What `clang -###` says.
-#[derive(Default)]
-pub struct Plan {
-    /// Each job's program and arguments, in the order to run them.
-    pub jobs: Vec<Vec<OsString>>,
-    /// The driver's own warnings.
-    pub warnings: Vec<u8>,
-    /// All of it, which is also what `-v` prints.
-    pub transcript: Vec<u8>,
-}
-
-impl Plan {
-    /// A job is a line of words in double quotes, each after a space. A backslash makes the next byte plain.
-    pub fn parse(transcript: Vec<u8>) -> Self {
-        let (mut plan, mut rest) = (Self::default(), &transcript[..]);
-        while !rest.is_empty() {
-            let mut job = Vec::new();
-            while let Some(quoted) = rest.strip_prefix(b" \"") {
-                let (mut word, mut bytes) = (Vec::new(), quoted.iter());
-                while let Some(&byte) = bytes.next().filter(|&&byte| byte != b'"') {
-                    word.extend(if byte == b'\\' { bytes.next().copied() } else { Some(byte) });
-                }
-                job.push(os_string(word));
-                rest = bytes.as_slice();
-            }
-            let line = rest.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-            if !job.is_empty() {
-                plan.jobs.push(job);
-            } else if ["warning: ", "note: "].iter().any(|mark| String::from_utf8_lossy(line).contains(mark)) {
-                plan.warnings.extend(line);
-            }
-            rest = &rest[line.len()..];
-        }
-        Self { transcript, ..plan }
-    }
-}
-
-#[cfg(unix)]
-fn os_string(bytes: Vec<u8>) -> OsString {
-    std::os::unix::ffi::OsStringExt::from_vec(bytes)
-}
-
-#[cfg(not(unix))]
-fn os_string(bytes: Vec<u8>) -> OsString {
-    String::from_utf8_lossy(&bytes).into_owned().into()
-}
+/// The options that name a file which only the code generator writes.
+const GENERATED_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
+/// The options that name a file which both halves of a job write.
+pub const TIME_TRACE: &str = "-ftime-trace=";
+pub const OPTIMIZATION_RECORD: &str = "-opt-record-file";
+const DIAGNOSTICS: &str = "-serialize-diagnostic-file";
 
 /// A job `clang -cc1 ... ACTION ... -o OUTPUT -x LANGUAGE SOURCE`.
 pub struct Compile<'a> {
@@ -82,11 +42,9 @@ pub struct Compile<'a> {
 }
 
 impl<'a> Compile<'a> {
-    /// `None` for any other job, and for one whose code is optimized later, as under `-flto`.
+    /// `None` for any other job, and for one whose code a later job optimizes, as under `-save-temps`.
     pub fn recognize(job: &'a [OsString]) -> Option<Self> {
-        let is_deferred =
-            |arg: &OsString| arg == "-disable-llvm-passes" || arg.as_encoded_bytes().starts_with(b"-flto=");
-        if job.get(1)? != "-cc1" || job.iter().any(is_deferred) {
+        if job.get(1)? != "-cc1" || job.iter().any(|arg| arg == "-disable-llvm-passes") {
             return None;
         }
         let action = job.iter().position(|arg| ACTIONS.iter().any(|action| arg == action))?;
@@ -100,6 +58,29 @@ impl<'a> Compile<'a> {
         Path::new(&self.job[self.output + 4])
     }
 
+    pub fn output(&self) -> &Path {
+        Path::new(&self.job[self.output + 1])
+    }
+
+    /// Whether the job's result is IR as text.
+    pub fn prints_ir(&self) -> bool {
+        self.job[self.action] == "-emit-llvm"
+    }
+
+    /// The place of the last value of an option. One that ends in `=` shares a word with its value.
+    fn place_of(&self, option: &str) -> Option<usize> {
+        match option.ends_with('=') {
+            true => self.job.iter().rposition(|arg| arg.as_encoded_bytes().starts_with(option.as_bytes())),
+            false => self.job[..self.job.len() - 1].iter().rposition(|arg| arg == option).map(|place| place + 1),
+        }
+    }
+
+    /// The last value of an option.
+    pub fn value(&self, option: &str) -> Option<&OsStr> {
+        let word = &self.job[self.place_of(option)?];
+        if option.ends_with('=') { Some(word.to_str()?[option.len()..].as_ref()) } else { Some(word) }
+    }
+
     /// Whether the program is built for a tool that watches the heap. Some, such as the leak sanitizer, leave no mark
     /// in the IR. Clang's driver has already expanded the groups and applied each `-fno-sanitize`.
     pub fn watches_heap(&self) -> bool {
@@ -110,9 +91,11 @@ impl<'a> Compile<'a> {
         })
     }
 
-    /// The job's optimization level, unless it has none, or asks for instrumentation that only LLVM's passes add.
+    /// The job's optimization level, unless it has none, or asks for something that only LLVM's passes do.
     pub fn replaceable_level(&self) -> Option<&'static str> {
-        const NEEDS_PASSES: [&str; 9] = [
+        const NEEDS_PASSES: [&str; 11] = [
+            "-flto=",
+            "-ffat-lto-objects",
             "-fsanitize",
             "-fprofile",
             "-fcoverage-data-file",
@@ -139,27 +122,47 @@ impl<'a> Compile<'a> {
 
     /// The job as far as the end of clang's optimizer, writing text to `ir`.
     pub fn front_end(&self, ir: &Path) -> Command {
+        let edits = vec![(self.action, "-emit-llvm".into()), (self.output + 1, ir.into())];
         // The order of use lists would be written as directives that mean nothing once the IR has changed.
-        self.edited(&[(self.action, "-emit-llvm".as_ref()), (self.output + 1, ir)], "-emit-llvm-uselists")
+        self.edited(edits, &["-emit-llvm-uselists"])
     }
 
-    /// The rest of the job, reading `ir`.
+    /// The rest of the job, reading `ir`. Its own reports go beside that, where [`side_file`] says.
     pub fn back_end(&self, ir: &Path) -> Command {
-        let mut edits = vec![(self.output + 3, "ir".as_ref()), (self.output + 4, ir)];
-        // The front end's diagnostics must not be overwritten.
-        let spare = ir.with_extension("dia");
-        let log = self.job.iter().position(|arg| arg == "-serialize-diagnostic-file");
-        edits.extend(log.map(|flag| (flag + 1, spare.as_path())));
-        let mut command = self.edited(&edits, "-discard-value-names");
-        command.arg("-disable-llvm-passes");
+        let mut edits = vec![(self.output + 3, "ir".into()), (self.output + 4, ir.into())];
+        edits.extend(self.diverted(&[TIME_TRACE, OPTIMIZATION_RECORD, DIAGNOSTICS], ir));
+        let mut command = self.edited(edits, &["-discard-value-names", "-v"]);
+        command.args(["-disable-llvm-passes", "-Wno-unknown-warning-option"]);
         command
     }
 
-    fn edited(&self, replacements: &[(usize, &Path)], dropped: &str) -> Command {
+    /// The whole job as clang would run it, for its diagnostics alone. All that it makes goes to `spare` and beside it.
+    pub fn for_diagnostics(&self, spare: &Path) -> Command {
+        let mut edits = vec![(self.output + 1, spare.into())];
+        edits.extend(self.diverted(&[TIME_TRACE, OPTIMIZATION_RECORD], spare));
+        edits.extend(self.diverted(&GENERATED_FILES, spare));
+        self.edited(edits, &[])
+    }
+
+    fn diverted(&self, options: &[&str], beside: &Path) -> Vec<(usize, OsString)> {
+        let divert = |option: &&str| {
+            let mut word = OsString::from(if option.ends_with('=') { *option } else { "" });
+            word.push(side_file(beside, option));
+            Some((self.place_of(option)?, word))
+        };
+        options.iter().filter_map(divert).collect()
+    }
+
+    fn edited(&self, replacements: Vec<(usize, OsString)>, dropped: &[&str]) -> Command {
         let mut command = Command::new(&self.job[0]);
-        for (place, arg) in self.job.iter().enumerate().skip(1).filter(|&(_, arg)| arg != dropped) {
-            command.arg(replacements.iter().find(|edit| edit.0 == place).map_or(Path::new(arg), |edit| edit.1));
+        for (place, arg) in self.job.iter().enumerate().skip(1).filter(|(_, arg)| dropped.iter().all(|it| arg != it)) {
+            command.arg(replacements.iter().find(|edit| edit.0 == place).map_or(arg, |edit| &edit.1));
         }
         command
     }
+}
+
+/// Where the file of `option` goes when it must not overwrite the one that the user has asked for.
+pub fn side_file(beside: &Path, option: &str) -> PathBuf {
+    beside.with_added_extension(option.trim_matches(['-', '=']))
 }

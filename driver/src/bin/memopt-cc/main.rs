@@ -1,25 +1,35 @@
 //! `memopt-cc`: clang, with memopt between its optimizer and its code generator, or in its optimizer's place.
 //!
-//! The wrapper never interprets the command line. It asks clang, with `-###`, which jobs it would run, and runs them
-//! itself with each compile cut in three. A command that compiles nothing goes to clang as it is.
+//! The wrapper leaves the command line to clang. It asks, with `-###`, which jobs clang would run, and runs them itself
+//! with each compile cut in three. A command that compiles nothing goes to clang as it is.
 
 mod jobs;
+mod plan;
+mod reports;
+mod settings;
+mod steps;
 
-use std::env;
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, ExitStatus, Output, Stdio};
+use std::{env, fs};
 
-use memopt::Pipeline;
 use memopt::cli::{Allocator, Cleanup};
-use memopt::ir::text::{self, ParseOptions};
 
-use self::jobs::{Compile, Plan};
+use self::jobs::Compile;
+use self::plan::{Plan, spell};
+use self::settings::Settings;
+use self::steps::Steps;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator("memopt-cc");
+
+/// As the first argument, this makes the wrapper `opt`, as `-cc1` makes clang its own compiler.
+const AS_OPT: &str = "-opt";
+/// Cargo cannot install a program with `+` in its name, so this flag makes the link.
+const INSTALL_CXX: &str = "--install-c++";
+const SCRATCH_PREFIX: &str = "memopt-cc-";
 
 enum Failure {
     /// A job ended with this status, and has said why.
@@ -27,121 +37,143 @@ enum Failure {
     Ours(String),
 }
 
+fn cannot(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Failure + use<> {
+    let what = format!("cannot {action} '{}'", path.display());
+    move |cause| Failure::Ours(format!("{what}: {cause}"))
+}
+
+fn say(text: impl AsRef<[u8]>) {
+    _ = io::stderr().write_all(text.as_ref());
+}
+
+impl Failure {
+    /// Gives the exit status.
+    fn report(self) -> u8 {
+        match self {
+            Self::Job(status) => status,
+            Self::Ours(message) => {
+                say(format!("memopt-cc: error: {message}\n"));
+                1
+            }
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let mut args = env::args_os();
-    let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++"));
-    let args: Vec<OsString> = is_cxx.then(|| "--driver-mode=g++".into()).into_iter().chain(args).collect();
-    match wrap(&args) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Job(status)) => status.into(),
-        Err(Failure::Ours(message)) => {
-            _ = writeln!(io::stderr(), "memopt-cc: error: {message}");
-            ExitCode::FAILURE
-        }
-    }
+    let mut args: Vec<OsString> = env::args_os().collect();
+    let is_cxx = args.drain(..args.len().min(1)).any(|name| name.as_encoded_bytes().ends_with(b"++"));
+    let result = match args.first() {
+        Some(first) if first == AS_OPT => return memopt::cli::main(["opt".into()].into_iter().chain(args.split_off(1))),
+        Some(first) if first == INSTALL_CXX => install_cxx(),
+        _ => wrap(is_cxx.then(|| "--driver-mode=g++".into()).into_iter().chain(args).collect()),
+    };
+    result.map_or_else(Failure::report, |()| 0).into()
 }
 
-fn wrap(args: &[OsString]) -> Result<(), Failure> {
-    let replaces = match setting("MEMOPT_MODE") {
-        Some(mode) if mode == "replace" => true,
-        Some(mode) if mode != "after" => {
-            return Err(Failure::Ours(format!("MEMOPT_MODE: expected 'after' or 'replace', not '{}'", mode.display())));
-        }
-        _ => false,
-    };
-    let chosen = setting("MEMOPT_PASSES").map(|text| text.to_string_lossy().parse::<Pipeline>());
-    let chosen = chosen.transpose().map_err(|cause| Failure::Ours(format!("MEMOPT_PASSES: {cause}")))?;
+fn install_cxx() -> Result<(), Failure> {
+    let wrapper = env::current_exe().map_err(cannot("find", Path::new("memopt-cc")))?;
+    let link = wrapper.with_file_name(format!("memopt-c++{}", env::consts::EXE_SUFFIX));
+    _ = fs::remove_file(&link);
+    #[cfg(unix)]
+    let made = std::os::unix::fs::symlink(wrapper.file_name().unwrap_or_default(), &link);
+    #[cfg(not(unix))]
+    let made = fs::hard_link(&wrapper, &link);
+    made.map_err(cannot("make", &link))
+}
+
+fn is_scratch(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SCRATCH_PREFIX.as_bytes()))
+}
+
+fn wrap(mut args: Vec<OsString>) -> Result<(), Failure> {
+    let settings = Settings::read(&mut args)?;
+    let has = |flag: &str| args.iter().any(|arg| arg == flag);
     // Clang names its intermediate files in here too, so they go when this does.
-    let scratch = Cleanup::guard(|| tempfile::Builder::new().prefix("memopt-cc-").tempdir(), |folder| folder.path());
-    let (_cleanup, scratch) =
-        scratch.map_err(|cause| Failure::Ours(format!("cannot make a temporary folder: {cause}")))?;
-    let (clang, plan) = ask_clang(args, scratch.path())?;
+    let scratch = Cleanup::guard(|| tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir(), |folder| folder.path());
+    let (_cleanup, scratch) = scratch.map_err(cannot("make a folder in", &env::temp_dir()))?;
+    let plan = Plan::ask(&args, scratch.path())?;
     let compiles: Vec<Option<Compile>> = plan.jobs.iter().map(|job| Compile::recognize(job)).collect();
-    if compiles.iter().all(Option::is_none) || args.iter().any(|arg| arg == "-###") {
-        return run(Command::new(clang).args(args));
-    }
-    _ = io::stderr().write_all(if args.iter().any(|arg| arg == "-v") { &plan.transcript } else { &plan.warnings });
-    for (job, compile) in plan.jobs.iter().zip(compiles) {
-        let Some(compile) = compile else {
-            run(Command::new(&job[0]).args(&job[1..]))?;
-            continue;
-        };
-        let [before, after] = ["before.ll", "after.ll"].map(|name| scratch.path().join(name));
-        let usual = run_front_end(&compile, &before, replaces)?;
-        let pipeline = chosen.clone().unwrap_or_else(|| usual.parse().expect("each level has a pipeline"));
-        let optimized = memopt::on_this_thread(|| optimize(&compile, &before, &pipeline, &after));
-        save(&compile, &before, "before.ll")?;
-        optimized.map_err(|cause| Failure::Ours(format!("{}: {cause}", compile.source().display())))?;
-        save(&compile, &after, "after.ll")?;
-        run(&mut compile.back_end(&after))?;
-    }
-    Ok(())
-}
-
-/// Has clang write its IR to `ir`, and gives the pipeline that suits it. After clang's own optimizer, only the memory
-/// passes have anything to add.
-fn run_front_end(compile: &Compile, ir: &Path, replaces: bool) -> Result<String, Failure> {
-    let Some(level) = compile.replaceable_level().filter(|_| replaces) else {
-        run(&mut compile.front_end(ir))?;
-        return Ok("memory<O2>".into());
-    };
-    run(compile.front_end(ir).arg("-disable-llvm-passes"))?;
-    // Only LLVM's passes can split a coroutine. The first run has already given the warnings.
-    const COROUTINE: &[u8] = b"@llvm.coro.";
-    if fs::read(ir).is_ok_and(|text| text.windows(COROUTINE.len()).any(|word| word == COROUTINE)) {
-        run(compile.front_end(ir).arg("-w"))?;
-        return Ok("memory<O2>".into());
-    }
-    Ok(format!("default<{level}>"))
-}
-
-fn setting(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-/// Finds clang, and has it plan the command. A command that it rejects has no jobs.
-fn ask_clang(args: &[OsString], scratch: &Path) -> Result<(OsString, Plan), Failure> {
-    let mut cause = String::new();
-    for clang in setting("MEMOPT_CLANG").map_or_else(|| vec!["clang-22".into(), "clang".into()], |clang| vec![clang]) {
-        match Command::new(&clang).arg("-###").args(args).env("TMPDIR", scratch).stdin(Stdio::null()).output() {
-            Ok(answer) if answer.status.success() => return Ok((clang, Plan::parse(answer.stderr))),
-            Ok(_) => return Ok((clang, Plan::default())),
-            Err(error) => cause = format!("cannot run '{}': {error}", clang.display()),
+    if compiles.iter().all(Option::is_none) || has("-fdriver-only") {
+        Runner { is_verbose: false }.run(Command::new(&plan.clang).args(&args))?;
+        if has("--version") {
+            _ = io::stdout().write_all(settings.banner().as_bytes());
+        } else if has("-v") && plan.jobs.is_empty() {
+            say(settings.banner());
         }
+        return Ok(());
     }
-    Err(Failure::Ours(format!("{cause}; install clang 22, or set MEMOPT_CLANG to its path")))
+    let runner = Runner { is_verbose: has("-v") };
+    say(if runner.is_verbose || has("-###") { [plan.preamble, settings.banner().into()].concat() } else { plan.warnings });
+    let jobs = plan.jobs.iter().zip(&compiles);
+    let jobs = jobs.map(|(job, compile)| (job, compile.as_ref().map(|it| Steps::new(it, &settings, scratch.path()))));
+    if has("-###") {
+        let commands = jobs.flat_map(|(job, steps)| steps.map_or_else(|| vec![command_of(job)], |it| it.commands()));
+        commands.for_each(|command| say(spell(&command)));
+        return Ok(());
+    }
+    reports::write_database_entries(&plan.clang, &args)?;
+    run_jobs(jobs, runner)
 }
 
-fn run(command: &mut Command) -> Result<(), Failure> {
-    let status = command.status();
-    let program = command.get_program().display();
-    let status = status.map_err(|cause| Failure::Ours(format!("cannot run '{program}': {cause}")))?;
+fn command_of(job: &[OsString]) -> Command {
+    let mut command = Command::new(&job[0]);
+    command.args(&job[1..]);
+    command
+}
+
+/// As clang does, it goes on after a failure with the jobs that do not need the failed one's result.
+fn run_jobs<'a>(jobs: impl Iterator<Item = (&'a Vec<OsString>, Option<Steps<'a>>)>, runner: Runner) -> Result<(), Failure> {
+    let (mut missing, mut first_status) = (Vec::new(), None);
+    for (job, steps) in jobs {
+        let output = job.windows(2).rfind(|words| words[0] == "-o").map(|words| &words[1]);
+        if job.iter().any(|arg| missing.contains(&arg) && Some(arg) != output) {
+            missing.extend(output);
+            continue;
+        }
+        let is_clangs = job.get(1).is_some_and(|mode| mode.as_encoded_bytes().starts_with(b"-cc1"));
+        let result = steps.map_or_else(|| runner.run(&mut command_of(job)), |steps| steps.run(runner));
+        let Err(failure) = result else { continue };
+        if let (Failure::Job(status), false) = (&failure, is_clangs) {
+            let tool = job[0].display();
+            say(format!("memopt-cc: error: '{tool}' failed with exit code {status} (use -v to see invocation)\n"));
+        }
+        first_status = first_status.or(Some(failure.report()));
+        // An object from an earlier build must not pass for this one's.
+        output.filter(|path| *path != "-" && Path::new(path).is_file()).map(fs::remove_file);
+        missing.extend(output);
+    }
+    first_status.map_or(Ok(()), |status| Err(Failure::Job(status)))
+}
+
+/// Runs commands, and under `-v` shows each first.
+#[derive(Clone, Copy)]
+struct Runner {
+    is_verbose: bool,
+}
+
+impl Runner {
+    fn run(self, command: &mut Command) -> Result<(), Failure> {
+        let output = self.start(command.stdout(Stdio::inherit()).stderr(Stdio::inherit()))?;
+        ending(output.status, &command.get_program().to_string_lossy())
+    }
+
+    /// Keeps what `command` writes to standard error.
+    fn capture(self, command: &mut Command) -> Result<Output, Failure> {
+        self.start(command.stderr(Stdio::piped()))
+    }
+
+    fn start(self, command: &mut Command) -> Result<Output, Failure> {
+        if self.is_verbose {
+            say(spell(command));
+        }
+        command.spawn().and_then(|child| child.wait_with_output()).map_err(cannot("run", command.get_program().as_ref()))
+    }
+}
+
+fn ending(status: ExitStatus, program: &str) -> Result<(), Failure> {
     match status.code() {
         Some(0) => Ok(()),
         Some(code) => Err(Failure::Job(u8::try_from(code).unwrap_or(1))),
         None => Err(Failure::Ours(format!("'{program}' ended with {status}"))),
     }
-}
-
-fn optimize(
-    compile: &Compile,
-    input: &Path,
-    pipeline: &Pipeline,
-    output: &Path,
-) -> Result<(), Box<dyn std::error::Error>> {
-    let mut module = text::parse(&fs::read(input)?, &ParseOptions::default())
-        .map_err(|error| format!("cannot read clang's IR, which must be that of LLVM 22: {error}"))?;
-    let mut optimizer = memopt::Optimizer::new();
-    optimizer.options.analysis.is_heap_watched = compile.watches_heap();
-    optimizer.run(&mut module, pipeline)?;
-    Ok(text::print_module(&module, fs::File::create(output)?)?)
-}
-
-/// Copies one stage of a file's IR into the folder `MEMOPT_SAVE_IR`, if that is set.
-fn save(compile: &Compile, stage: &Path, suffix: &str) -> Result<(), Failure> {
-    let Some(folder) = setting("MEMOPT_SAVE_IR") else { return Ok(()) };
-    let name = compile.source().file_name().unwrap_or_default();
-    let copy = Path::new(&folder).join(name).with_added_extension(suffix);
-    let copied = fs::create_dir_all(&folder).and_then(|()| fs::copy(stage, &copy));
-    copied.map(drop).map_err(|cause| Failure::Ours(format!("cannot write '{}': {cause}", copy.display())))
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Explained, Explanation, Total, WIPE_HINT, WIPE_WARNING};
-use crate::cli::places::{Place, Sources, Speaker, demangled_name, symbol_name};
+use crate::places::{Place, Sources, Speaker, demangled_name, symbol_name};
 
 /// It changes when a field is removed or changes its meaning.
 const VERSION: u32 = 1;

@@ -12,7 +12,7 @@ use memopt_passes::{Cause, Finding, Note, Outcome, RemarkKind};
 
 pub(super) use self::page::History;
 use super::flags::Flags;
-use super::places::{Sources, demangled_name, symbol_name};
+use crate::places::{Sources, demangled_name, symbol_name};
 use super::report::say;
 use super::{Failure, error, write};
 

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::json::{self, Record};
 use super::{Explained, Explanation};
-use crate::cli::places::{Sources, demangled_name, symbol_name};
+use crate::places::{Sources, demangled_name, symbol_name};
 
 /// Each function as it was read, and which pass removed each of its accesses.
 pub(in crate::cli) struct History {

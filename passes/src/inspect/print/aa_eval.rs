@@ -8,15 +8,14 @@ use memopt_ir::{Inst, ModRef, Module, Op, Type, Value};
 use memopt_memssa::{Alias, Location, ModuleFacts, View};
 
 use crate::pass::Action;
-use crate::{PassInfo, RunOptions};
+use crate::{AliasAnswer, PassInfo, RunOptions};
 
 pub(crate) static PASS: PassInfo =
     PassInfo::new("aa-eval", "Counts the answers of the alias chain", Action::Print(print));
 
-#[derive(Default)]
-struct Evaluation {
+struct Evaluation<'a> {
     text: String,
-    prints_answers: bool,
+    options: &'a RunOptions,
     /// No, may, partial and must.
     aliases: [u64; 4],
     /// None, mod, ref and both.
@@ -25,7 +24,7 @@ struct Evaluation {
 
 fn print(module: &Module, facts: &ModuleFacts, options: &RunOptions, outcome: &mut crate::Outcome) {
     let out = &mut outcome.printed;
-    let mut evaluation = Evaluation { prints_answers: options.print_alias_answers, ..Evaluation::default() };
+    let mut evaluation = Evaluation { text: String::new(), options, aliases: [0; 4], mod_refs: [0; 4] };
     super::for_each_function(module, facts, |name, view, printer| evaluation.function(name, view, printer));
     if !module.functions.is_empty() {
         evaluation.summarize();
@@ -33,9 +32,9 @@ fn print(module: &Module, facts: &ModuleFacts, options: &RunOptions, outcome: &m
     out.extend(evaluation.text.bytes());
 }
 
-impl Evaluation {
-    fn line(&mut self, line: impl FnOnce() -> String) {
-        if self.prints_answers {
+impl Evaluation<'_> {
+    fn line(&mut self, kind: AliasAnswer, line: impl FnOnce() -> String) {
+        if self.options.print_alias_answers || self.options.printed_answers.contains(&kind) {
             _ = writeln!(self.text, "{}", line());
         }
     }
@@ -50,7 +49,9 @@ impl Evaluation {
         };
         let pointers: IndexSet<(Value, Type)> = reachable().filter_map(accessed).collect();
         let calls: Vec<Inst> = reachable().filter(|&inst| func.op(inst).call_sig().is_some()).collect();
-        self.line(|| format!("Function: {name}: {} pointers, {} call sites", pointers.len(), calls.len()));
+        if self.options.print_alias_answers || !self.options.printed_answers.is_empty() {
+            _ = writeln!(self.text, "Function: {name}: {} pointers, {} call sites", pointers.len(), calls.len());
+        }
 
         let located: Vec<Location> =
             pointers.iter().map(|&(pointer, ty)| Location::new(view.address(pointer), view.size_of(ty))).collect();
@@ -69,7 +70,22 @@ impl Evaluation {
             for earlier in 0..later {
                 let (first, second) = if names[earlier] < names[later] { (earlier, later) } else { (later, earlier) };
                 let answer = view.alias(&located[first], &located[second]);
-                self.alias(answer, || format!("{}, {}", describe(first), describe(second)));
+                self.alias(answer, || format!("\t{}, {}", describe(first), describe(second)));
+            }
+        }
+        if self.options.evaluate_alias_metadata {
+            let locate = |inst| {
+                let (pointer, ty) = accessed(inst)?;
+                Some((inst, Location::new(view.address(pointer), view.size_of(ty)).with_tags(func.attachments(inst))))
+            };
+            let (loads, stores): (Vec<_>, Vec<_>) =
+                reachable().filter_map(locate).partition(|&(inst, _)| func.as_load(inst).is_some());
+            let with_loads = loads.iter().flat_map(|load| stores.iter().map(move |store| (load, store)));
+            let with_stores =
+                stores.iter().enumerate().flat_map(|(at, store)| stores[..at].iter().map(move |other| (store, other)));
+            for (first, second) in with_loads.chain(with_stores) {
+                let answer = view.alias(&first.1, &second.1);
+                self.alias(answer, || format!(" {} <-> {}", printer.inst(first.0), printer.inst(second.0)));
             }
         }
         for &call in &calls {
@@ -89,23 +105,28 @@ impl Evaluation {
     }
 
     fn alias(&mut self, answer: Alias, subjects: impl FnOnce() -> String) {
-        let kind = match answer {
-            Alias::No => 0,
-            Alias::May => 1,
-            Alias::Partial(_) => 2,
-            Alias::Must => 3,
+        let (place, kind) = match answer {
+            Alias::No => (0, AliasAnswer::NoAlias),
+            Alias::May => (1, AliasAnswer::MayAlias),
+            Alias::Partial(_) => (2, AliasAnswer::PartialAlias),
+            Alias::Must => (3, AliasAnswer::MustAlias),
         };
-        self.aliases[kind] += 1;
-        self.line(|| {
+        self.aliases[place] += 1;
+        self.line(kind, || {
             let offset = if let Alias::Partial(offset) = answer { format!(" (off {offset})") } else { String::new() };
-            format!("  {}Alias{offset}:\t{}", ["No", "May", "Partial", "Must"][kind], subjects())
+            format!("  {kind:?}{offset}:{}", subjects())
         });
     }
 
     fn mod_ref(&mut self, answer: ModRef, subjects: impl FnOnce() -> String) {
-        let kind = usize::from(answer.may_write()) + 2 * usize::from(answer.may_read());
-        self.mod_refs[kind] += 1;
-        self.line(|| format!("  {}:{}", ["NoModRef", "Just Mod", "Just Ref", "Both ModRef"][kind], subjects()));
+        let (place, kind, label) = match (answer.may_write(), answer.may_read()) {
+            (false, false) => (0, AliasAnswer::NoModRef, "NoModRef"),
+            (true, false) => (1, AliasAnswer::Mod, "Just Mod"),
+            (false, true) => (2, AliasAnswer::Ref, "Just Ref"),
+            (true, true) => (3, AliasAnswer::ModRef, "Both ModRef"),
+        };
+        self.mod_refs[place] += 1;
+        self.line(kind, || format!("  {label}:{}", subjects()));
     }
 
     fn summarize(&mut self) {

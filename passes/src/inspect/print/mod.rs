@@ -4,6 +4,7 @@ pub(crate) mod aa_eval;
 pub(crate) mod dot;
 pub(crate) mod memory_ssa;
 pub(crate) mod points_to;
+pub(crate) mod structure;
 
 use memopt_ir::Module;
 use memopt_ir::cfg::Flow;

@@ -7,6 +7,7 @@ pub(crate) mod devirtualize;
 pub(crate) mod function_attrs;
 pub(crate) mod globaldce;
 pub(crate) mod globalopt;
+pub(crate) mod inferattrs;
 pub(crate) mod inline;
 pub(crate) mod ipsccp;
 pub(crate) mod thread_local_atomics;

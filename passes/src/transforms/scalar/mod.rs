@@ -3,5 +3,6 @@
 pub(crate) mod dce;
 pub(crate) mod early_cse;
 pub(crate) mod instcombine;
+pub(crate) mod instnamer;
 pub(crate) mod instsimplify;
 pub(crate) mod reassociate;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use memopt_ir::text::{FunctionPrinter, SourceSpans};
 use memopt_ir::{Context, DebugLocation, DebugRecord, Function, Global, Inst, Md, Module, Value};
+use memopt_passes::{Remark, RemarkKind};
 use serde::Serialize;
 
 /// A larger file is no source that a person wrote, and is not read.
@@ -16,7 +17,7 @@ const MAX_SOURCE_BYTES: u64 = 64 << 20;
 const MAX_LINE_BYTES: usize = 1000;
 
 /// The text that was parsed.
-pub(super) struct Input {
+pub(crate) struct Input {
     pub name: String,
     pub text: Vec<u8>,
     pub spans: SourceSpans,
@@ -24,7 +25,7 @@ pub(super) struct Input {
 
 /// A line of the user's source, or of the input.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub file: Arc<str>,
     pub line: usize,
     /// In bytes from 1, or 0 for the whole line.
@@ -38,7 +39,7 @@ impl fmt::Display for Place {
 }
 
 /// The text that shows an instruction, and the column to point at.
-pub(super) struct Excerpt {
+pub(crate) struct Excerpt {
     pub text: Vec<u8>,
     pub column: usize,
 }
@@ -73,13 +74,18 @@ fn line_at(text: &[u8], start: usize) -> &[u8] {
     rest.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end()
 }
 
+/// The instruction that a remark blames.
+pub(crate) fn culprit(remark: &Remark) -> Option<Inst> {
+    if let RemarkKind::Missed(reason) = remark.kind { reason.culprit() } else { None }
+}
+
 /// A global's name as the IR has it.
-pub(super) fn symbol_name(ctx: &Context, global: Global) -> String {
+pub(crate) fn symbol_name(ctx: &Context, global: Global) -> String {
     String::from_utf8_lossy(ctx.symbol(ctx.global(global).name)).into_owned()
 }
 
 /// A global's name as its author wrote it, without a C++ function's parameters.
-pub(super) fn demangled_name(ctx: &Context, global: Global) -> String {
+pub(crate) fn demangled_name(ctx: &Context, global: Global) -> String {
     let name = symbol_name(ctx, global);
     if let Ok(rust) = rustc_demangle::try_demangle(&name) {
         return format!("{rust:#}");
@@ -91,7 +97,7 @@ pub(super) fn demangled_name(ctx: &Context, global: Global) -> String {
 }
 
 /// What is needed to speak of any function of a module.
-pub(super) struct Sources<'a> {
+pub(crate) struct Sources<'a> {
     pub ctx: &'a Context,
     pub input: &'a Input,
     input_name: Arc<str>,
@@ -119,7 +125,7 @@ impl<'a> Sources<'a> {
 }
 
 /// Speaks of the instructions and values of one function.
-pub(super) struct Speaker<'a> {
+pub(crate) struct Speaker<'a> {
     pub sources: &'a Sources<'a>,
     pub func: &'a Function,
     printer: OnceCell<FunctionPrinter<'a>>,
@@ -201,6 +207,13 @@ impl<'a> Speaker<'a> {
         let input = self.sources.input;
         let line = line_at(&input.text, input.spans.get(self.func.global(), inst)?.offset);
         Some(&line[..line.windows(3).position(|bytes| bytes == b", !").unwrap_or(line.len())])
+    }
+
+    /// What `remark` says, with the instructions that it names.
+    pub fn remark(&self, remark: &Remark) -> String {
+        let subject = remark.inst.map(|inst| format!("'{}': ", self.printer().summary(inst))).unwrap_or_default();
+        let culprit = culprit(remark).map(|it| format!(" '{}'", self.printer().summary(it))).unwrap_or_default();
+        format!("{subject}{}{culprit}", remark.kind)
     }
 
     /// `inst` as it was read, since passes renumber values; or as it is now, if a pass made it.
