@@ -77,7 +77,7 @@ impl Optimizer {
         settings: Validation,
         observer: Option<&mut dyn Observer>,
     ) -> Result<(Outcome, Coverage), Error> {
-        let mut validator = Validator::new(settings, observer);
+        let mut validator = Validator::new(settings, module, observer);
         let outcome = self.run_observed(module, pipeline, Some(&mut validator))?;
         Ok((outcome, validator.finish(module)?))
     }

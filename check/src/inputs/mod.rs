@@ -70,6 +70,10 @@ impl Input {
 #[derive(Default, Debug)]
 pub struct Corpus {
     pub(crate) inputs: Vec<Input>,
+    /// For each block, the place among those of one that has reached it.
+    pub(crate) witnesses: cranelift_entity::SecondaryMap<memopt_ir::Block, Option<u32>>,
+    /// For each block, how many searches have failed to reach it.
+    pub(crate) failures: cranelift_entity::SecondaryMap<memopt_ir::Block, u8>,
 }
 
 /// The constants of the functions under test. Their boundaries are where wrong rewrites show.

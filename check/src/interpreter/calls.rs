@@ -1,12 +1,12 @@
 //! Calls and returns.
 
-use memopt_ir::{AttrKind, Call, ConstKind, Function, Global, Inst, MemoryEffects, Op, TailKind, Type};
+use memopt_ir::{AttrKind, Call, ConstKind, Function, Global, Inst, MemoryEffects, ModRef, Op, TailKind, Type};
 
 use super::attributes::Attrs;
 use super::{Event, Frame, Machine};
 use crate::memory::promises::Limits;
 use crate::memory::{Filling, Life, Request, Site};
-use crate::values::{Result, Scalar, Val, undefined, unsupported};
+use crate::values::{Result, Scalar, Stop, Val, undefined, unsupported};
 
 /// A deeper stack is taken to have overflowed. Eight megabytes hold about so many small frames.
 const MAX_DEPTH: usize = 200_000;
@@ -36,7 +36,7 @@ impl<'m> Machine<'m> {
 
     pub(crate) fn attrs_of(&self, function: Global) -> Attrs<'m> {
         let mut attrs = Attrs::default();
-        self.ctx.global(function).function().into_iter().for_each(|decl| attrs.add(self.ctx, decl.attrs));
+        attrs.add(self.ctx, self.program.attrs(function));
         attrs
     }
 
@@ -94,7 +94,7 @@ impl<'m> Machine<'m> {
         let (data, name, body) = (ctx.global(callee), self.program.name(callee), self.program.body(callee));
         let decl = data.function().expect("the callee is a function");
         if data.value_type == call.sig.signature {
-            site.attrs.add(ctx, decl.attrs);
+            site.attrs.add(ctx, self.program.attrs(callee));
         } else if body.is_some() {
             return unsupported("a call with another type than its callee's");
         }
@@ -214,6 +214,17 @@ impl<'m> Machine<'m> {
                 pointer.provenance = self.memory.objects[id].root;
             }
             if pointer.is_known() && pointer.bits.is_zero() && attrs.has(AttrKind::NullPointerIsValid) {
+                // Null has carried no promise through the callers for which it is no address.
+                let is_limited = |frame: &Frame| {
+                    (0..frame.arg_count).any(|at| {
+                        matches!(&frame.registers[at], Val::Scalar(arg) if arg.is_known() && arg.bits.is_zero())
+                            && frame.attrs.param(at).promise(0).allowed != ModRef::BOTH
+                            && !frame.attrs.has(AttrKind::NullPointerIsValid)
+                    })
+                };
+                if self.outside.is_some() && self.freedom.is_covering() && self.frames.iter().any(is_limited) {
+                    return Err(Stop::Undetermined);
+                }
                 let id = self.target_of(&pointer)?;
                 pointer.provenance = self.memory.objects[id].root;
             }

@@ -73,7 +73,9 @@ impl<'m> Machine<'m> {
         let is_opaque =
             self.outside.is_some() && site.attrs.has(AttrKind::NoBuiltin) && !site.attrs.has(AttrKind::Builtin);
         let is_listed = |(prototype, names): &(&str, &str)| {
-            names.split(' ').any(|listed| listed == name) && self.fits(prototype, site.call.sig.signature)
+            names.contains(name)
+                && names.split(' ').any(|listed| listed == name)
+                && self.fits(prototype, site.call.sig.signature)
         };
         let result = match site.attrs.function().get(AttrKind::AllocKind) {
             _ if !is_opaque && site.call.sig.calling_convention == 0 && PROTOTYPES.iter().any(is_listed) => {
@@ -206,6 +208,9 @@ impl<'m> Machine<'m> {
                 None if in_world => return None,
                 outcome => outcome.unwrap_or_else(|| undefined("`longjmp` to a buffer that has not been set")),
             },
+            "abort" | "exit" | "_exit" if site.attrs.has(AttrKind::WillReturn) => {
+                undefined("a `willreturn` function never returns")
+            }
             "abort" => self.diverge().map(|()| Some(Event::Exited(None))),
             "exit" | "_exit" => self.diverge().map(|()| Some(Event::Exited(Some(arg(0).clone())))),
             "pthread_mutex_lock" | "pthread_mutex_unlock" => self.use_mutex(arg(0), name.ends_with("unlock")),
@@ -216,6 +221,9 @@ impl<'m> Machine<'m> {
             "fflush" if in_world => return None,
             _ if name.starts_with("__cxa") && in_world && !self.setting.is_main => {
                 return None;
+            }
+            "__cxa_throw" | "__cxa_rethrow" if site.attrs.has(AttrKind::NoUnwind) => {
+                undefined("a `nounwind` function unwinds")
             }
             "__cxa_throw" => self.raise(Exception::of(arg(0).clone(), arg(1).clone())),
             "__cxa_rethrow" => self

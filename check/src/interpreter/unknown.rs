@@ -96,9 +96,9 @@ impl<'m> Machine<'m> {
                 };
                 let is_pointer = scalar.provenance.names_object();
                 // A copy may stand in for what a callee only reads, so the address counts only if it may be captured.
-                let is_opaque = is_pointer && self.hides_address_of_argument(position);
+                let is_opaque = is_pointer && self.declares_hidden_address(call, position);
                 // If only this call promises so, another call with the same arguments must still give the same.
-                if is_opaque && !self.declares_hidden_address(call, position) {
+                if is_pointer && !is_opaque && self.hides_address_of_argument(position) && self.freedom.is_covering() {
                     return Ok(None);
                 }
                 if !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some()) {
@@ -125,11 +125,17 @@ impl<'m> Machine<'m> {
     fn call_pure(&mut self, call: &UnknownCall) -> Result<Option<Event>> {
         let (outside, attrs) =
             (self.outside.expect("only a run with a world has unknown callees"), self.frame().attrs.clone());
+        if attrs.result().has(AttrKind::NoAlias) && !call.is_stand_in {
+            return crate::values::unsupported("a call without effects that returns new memory");
+        }
         let print = self.fingerprint(call)?;
         let may_stop = !(attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind));
         let Some(print) = print.or((!self.freedom.is_covering()).then_some(0)) else {
             self.counts.has_vague_call = true;
-            if may_stop && outside.is_hostile() {
+            // The target may pass any pointer in the place of poison, and the callee may write through it.
+            let has_wild_pointer = attrs.effects().on(MemoryKind::Argument).may_write()
+                && call.args.iter().any(|arg| arg.any(&|lane| !lane.is_known() && !lane.provenance.names_object()));
+            if may_stop && outside.is_hostile() || has_wild_pointer && !call.is_stand_in {
                 return Err(crate::values::Stop::Undetermined);
             }
             self.write_through_arguments(call, |_| Byte::UNDEF)?;

@@ -187,13 +187,23 @@ pub fn refines<'m>(source: Subject<'_, 'm>, target: Subject<'_, 'm>, options: &O
     let reachable = memopt_ir::cfg::Cfg::new(source.func);
     let mut wanted = options.wanted.map_or_else(|| source.func.blocks().collect(), <[Block]>::to_vec);
     wanted.retain(|&block| reachable.is_reachable(block));
-    Search { trial, wanted, is_reached: SecondaryMap::new(), random: Random(options.seed), queue: Vec::new() }
-        .run(corpus)
+    let mut is_wanted = SecondaryMap::new();
+    wanted.iter().for_each(|&block| is_wanted[block] = true);
+    Search {
+        trial,
+        wanted,
+        is_wanted,
+        is_reached: SecondaryMap::new(),
+        random: Random(options.seed),
+        queue: Vec::new(),
+    }
+    .run(corpus)
 }
 
 struct Search<'a, 'm> {
     trial: Trial<'a, 'm>,
     wanted: Vec<Block>,
+    is_wanted: SecondaryMap<Block, bool>,
     is_reached: SecondaryMap<Block, bool>,
     random: Random,
     /// The inputs to run next, last first.
@@ -212,23 +222,43 @@ impl Search<'_, '_> {
         let mut report = Report { wanted: self.wanted.len(), ..Report::default() };
         let mut compass = Compass::new(self.trial.source.func, options.seed);
         compass.aim_at(self.missing());
-        let (mut steps, mut is_always_undefined, mut inherited) = (0, true, corpus.inputs.len());
-        while steps < options.total_steps && (report.inputs < options.min_inputs || self.missing().next().is_some()) {
-            let is_inherited = inherited > 0 && self.missing().next().is_some();
-            inherited -= usize::from(is_inherited);
-            let input =
-                if is_inherited { corpus.inputs[inherited].clone() } else { self.next_input(corpus, &mut compass) };
+        let (mut steps, mut is_always_undefined) = (0, true);
+        // First come the inputs that are known to reach wanted blocks, and then the others, the latest first.
+        let mut witnesses: Vec<u32> = self.missing().filter_map(|block| corpus.witnesses[block]).collect();
+        witnesses.sort_unstable();
+        witnesses.dedup();
+        let others = (0..corpus.inputs.len() as u32).filter(|place| witnesses.binary_search(place).is_err());
+        let mut inherited: Vec<u32> = others.chain(witnesses.iter().copied()).collect();
+        let (others, mut search_ends) = (inherited.len() - witnesses.len(), None);
+        while steps < options.total_steps {
+            if inherited.len() <= others {
+                search_ends = search_ends.or_else(|| Some(steps + self.patience(corpus)));
+            }
+            let is_seeking = self.missing().next().is_some() && search_ends.is_none_or(|end| steps < end);
+            if !is_seeking && report.inputs >= options.min_inputs {
+                break;
+            }
+            let place = inherited.pop_if(|_| is_seeking);
+            let input = match place {
+                Some(place) => corpus.inputs[place as usize].clone(),
+                None => self.next_input(corpus, &mut compass),
+            };
             let play = self.trial.play(&input, Some(&mut compass));
             steps += STEPS_TO_START + play.steps;
             report.inputs += 1;
             report.compared += u32::from(play.compared_blocks > 0);
+            let own_place = place.or((corpus.inputs.len() < MAX_CORPUS).then_some(corpus.inputs.len() as u32));
             let mut is_new = false;
             for &block in &play.path[..play.compared_blocks] {
-                is_new |= !std::mem::replace(&mut self.is_reached[block], true);
+                if !std::mem::replace(&mut self.is_reached[block], true)
+                    && (corpus.witnesses[block].is_none() || self.is_wanted[block])
+                {
+                    (is_new, corpus.witnesses[block]) = (true, own_place);
+                }
             }
             if is_new {
                 compass.aim_at(self.missing());
-                corpus.inputs.extend((!is_inherited && corpus.inputs.len() < MAX_CORPUS).then(|| input.clone()));
+                corpus.inputs.extend((own_place != place).then(|| input.clone()));
             }
             self.follow_up(&input, &play, &mut compass);
             match play.verdict {
@@ -251,9 +281,17 @@ impl Search<'_, '_> {
                 break;
             }
         }
+        self.missing().for_each(|block| corpus.failures[block] = corpus.failures[block].saturating_add(1));
         report.obstacle.take_if(|_| report.compared > 0 || is_always_undefined || report.counterexample.is_some());
         report.reached = report.wanted - self.missing().count();
         report
+    }
+
+    /// How many steps the search for the missing blocks may take. Each block has an equal share of all steps, which
+    /// halves with each search that has failed to reach it.
+    fn patience(&self, corpus: &Corpus) -> u64 {
+        let share = self.trial.options.total_steps / self.wanted.len().max(1) as u64;
+        self.missing().map(|block| share >> corpus.failures[block].min(63)).sum()
     }
 
     fn next_input(&mut self, corpus: &Corpus, compass: &mut Compass) -> Input {
@@ -295,7 +333,7 @@ impl Search<'_, '_> {
             next.wishes.extend(lead.wishes);
             self.queue.push(next);
         }
-        let is_lost = |block: &Block| !self.is_reached[*block] && self.wanted.contains(block);
+        let is_lost = |block: &Block| !self.is_reached[*block] && self.is_wanted[*block];
         if input.reseeds.len() < MAX_RESEEDS && play.path[play.compared_blocks..].iter().any(is_lost) {
             let mut next = input.clone();
             next.reseeds.push((

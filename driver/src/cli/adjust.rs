@@ -33,8 +33,12 @@ fn retargeted(flags: &Flags, ctx: &Context, mut set: AttrSet) -> AttrSet {
     }
     if !flags.mattr.is_empty() {
         let signed = |name: &String| format!("{}{name}", if name.starts_with(['+', '-']) { "" } else { "+" }).into();
-        let all: Vec<Vec<u8>> =
-            old_features.filter(|old| !old.is_empty()).map(Vec::from).into_iter().chain(flags.mattr.iter().map(signed)).collect();
+        let all: Vec<Vec<u8>> = old_features
+            .filter(|old| !old.is_empty())
+            .map(Vec::from)
+            .into_iter()
+            .chain(flags.mattr.iter().map(signed))
+            .collect();
         set = ctx.with_attr(set, Attr::String(features, ctx.intern_symbol(&all.join(&b','))));
     }
     set

@@ -37,7 +37,9 @@ impl Changes {
         let mark = |change: similar::Change<&str>| format!("{}{}", change.tag(), change.value());
         let shown = match self.style {
             ChangeStyle::Verbose | ChangeStyle::Quiet => after.to_owned(),
-            ChangeStyle::Diff | ChangeStyle::DiffQuiet => similar::TextDiff::from_lines(self.before.as_str(), after).iter_all_changes().map(mark).collect(),
+            ChangeStyle::Diff | ChangeStyle::DiffQuiet => {
+                similar::TextDiff::from_lines(self.before.as_str(), after).iter_all_changes().map(mark).collect()
+            }
         };
         say(format!("*** IR Dump After {pass} on {subject} ***\n{shown}"));
     }

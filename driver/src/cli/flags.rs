@@ -288,7 +288,8 @@ impl Flags {
 
 /// A better message for a flag that is unknown here, if it is one of LLVM's or names a pass in LLVM's older way.
 fn from_llvm(mistake: &clap::Error) -> Option<clap::Error> {
-    let flag = mistake.get(ContextKind::InvalidArg).filter(|_| mistake.kind() == ErrorKind::UnknownArgument)?.to_string();
+    let flag =
+        mistake.get(ContextKind::InvalidArg).filter(|_| mistake.kind() == ErrorKind::UnknownArgument)?.to_string();
     let name = flag.strip_prefix("--")?;
     let message = if memopt_passes::all_passes().iter().any(|pass| pass.name == name) {
         format!("'{name}' is a pass: run it with -passes={name}\n")

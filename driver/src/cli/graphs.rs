@@ -8,9 +8,9 @@ use memopt_passes::Graph;
 
 use super::collisions::Roles;
 use super::flags::Flags;
-use crate::places::symbol_name;
 use super::report::say;
 use super::{Failure, write};
+use crate::places::symbol_name;
 
 /// File systems allow 255 bytes in a name.
 const MAX_NAME_CHARS: usize = 200;

@@ -29,10 +29,10 @@ use self::collisions::Roles;
 pub use self::exit::{Allocator, Cleanup};
 use self::flags::Flags;
 use self::observer::Tracer;
-use crate::places::{Input, Sources};
 use self::progress::Meter;
 use self::report::{Stopwatch, say};
 use crate::Optimizer;
+use crate::places::{Input, Sources};
 
 /// The exit status for a fault of ours: `EX_SOFTWARE`. Anything that the user can mend gives 1.
 const INTERNAL_ERROR: u8 = 70;

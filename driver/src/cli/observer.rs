@@ -7,8 +7,8 @@ use memopt_passes::Observer;
 use super::changes::Changes;
 use super::explain::History;
 use super::flags::Flags;
-use crate::places::symbol_name;
 use super::report::say;
+use crate::places::symbol_name;
 
 /// What stands for a function's name in the run of a module pass.
 const WHOLE_MODULE: &str = "[module]";

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use regex_lite::Regex;
 
 use super::flags::Flags;
-use crate::places::{Place, Sources, Speaker, culprit, symbol_name};
 use super::report::{printable, say};
 use super::{Failure, write};
+use crate::places::{Place, Sources, Speaker, culprit, symbol_name};
 
 /// Says and writes the remarks that the flags ask for.
 pub(super) fn run(flags: &Flags, sources: &Sources, outcome: &Outcome) -> Result<(), Failure> {

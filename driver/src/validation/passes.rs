@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use memopt_check::{Corpus, Counterexample, Options, Program, Report, Scope, Subject, changed_blocks, refines};
 use memopt_ir::cfg::Flow;
-use memopt_ir::{Arg, Function, Global, Inst, Module};
+use memopt_ir::{Arg, AttrList, Function, Global, GlobalKind, Inst, Module};
 use memopt_memssa::{Alias, Effects, Location, Memory, ModuleFacts, View};
 use memopt_passes::Observer;
 use rustc_hash::FxHashMap;
@@ -18,14 +18,21 @@ const INFERS_ATTRIBUTES: &str = "function-attrs";
 /// module passes are: from the functions that other modules can call.
 const RELY_ON_CALLERS: [&str; 2] = ["devirtualize", "thread-local-atomics"];
 
+/// The functions of a module with more instructions than this get fewer inputs beyond those that reach their blocks,
+/// down to a share of one in `MAX_CROWDING`. So a test is tried hard, and a large program takes minutes.
+const SMALL_MODULE_INSTS: usize = 2000;
+const MAX_CROWDING: usize = 30;
+
 /// The state of the module before the running pass.
 enum Snapshot {
-    Function(Function),
+    Function(Function, AttrList),
     Module(String),
 }
 
 pub(crate) struct Validator<'a, 'o> {
     settings: Validation,
+    /// How many small modules this one is worth.
+    crowding: u64,
     /// The caller's own observer.
     inner: Option<&'a mut (dyn Observer + 'o)>,
     snapshot: Option<Snapshot>,
@@ -36,9 +43,11 @@ pub(crate) struct Validator<'a, 'o> {
 }
 
 impl<'a, 'o> Validator<'a, 'o> {
-    pub(crate) fn new(settings: Validation, inner: Option<&'a mut (dyn Observer + 'o)>) -> Self {
+    pub(crate) fn new(settings: Validation, module: &Module, inner: Option<&'a mut (dyn Observer + 'o)>) -> Self {
+        let insts: usize = module.functions.iter().map(Function::inst_capacity).sum();
         Self {
             settings,
+            crowding: (insts / SMALL_MODULE_INSTS).clamp(1, MAX_CROWDING) as u64,
             inner,
             snapshot: None,
             corpora: FxHashMap::default(),
@@ -53,7 +62,10 @@ impl<'a, 'o> Validator<'a, 'o> {
         let after = crate::print(module);
         let (before, is_module_pass) = match self.snapshot.expect("a difference is between two states") {
             Snapshot::Module(text) => (text, pass != INFERS_ATTRIBUTES),
-            Snapshot::Function(old) => {
+            Snapshot::Function(old, attrs) => {
+                if let GlobalKind::Function(decl) = &mut module.ctx.global_mut(old.global()).kind {
+                    decl.attrs = attrs;
+                }
                 let place = module.functions.iter().position(|func| func.global() == old.global());
                 module.functions[place.expect("a function pass keeps its function")] = old;
                 (crate::print(module), RELY_ON_CALLERS.contains(&pass))
@@ -63,14 +75,15 @@ impl<'a, 'o> Validator<'a, 'o> {
     }
 
     /// The limits for one check of `func` that wants to reach so many blocks.
-    fn options(settings: Validation, func: &Function, blocks: usize) -> Options<'static> {
+    fn options(settings: Validation, crowding: u64, func: &Function, blocks: usize) -> Options<'static> {
         let (mut options, effort, size) =
             (Options::default(), u64::from(settings.effort), func.all_insts().count() as u64);
         options.seed = settings.seed;
         // A small function is where a test puts its one delicate case, and its runs are cheap.
-        options.min_inputs = (effort * 120 / size.max(12)).max(2) as u32;
+        options.min_inputs = (effort * 120 / size.max(12) / crowding).max(3) as u32;
         options.steps_per_run = (2000 + 4 * size) * effort.div_ceil(10);
-        options.total_steps = effort * (1200 + (blocks as u64).min(4096) * (160 + size / 8).min(1200));
+        options.total_steps =
+            effort * (1200 / crowding.min(6) + (blocks as u64).min(4096) * (160 + size / 8).min(1200));
         options
     }
 
@@ -85,7 +98,7 @@ impl<'a, 'o> Validator<'a, 'o> {
     }
 
     fn check_function(&mut self, module: &Module, func: &Function, pass: &'static str, facts: &ModuleFacts) {
-        let Some(Snapshot::Function(before)) = &self.snapshot else { return };
+        let Some(Snapshot::Function(before, _)) = &self.snapshot else { return };
         let changed = changed_blocks(before, func);
         if changed.is_empty() {
             return;
@@ -100,7 +113,7 @@ impl<'a, 'o> Validator<'a, 'o> {
             let view = |facts, memory| View::new(Effects { ctx, func: before, facts }, flow, memory);
             is_told_apart_only_by([view(facts, &memories[0]), view(local, &memories[1])], first, second)
         };
-        let mut options: Options = Self::options(self.settings, before, changed.len());
+        let mut options: Options = Self::options(self.settings, self.crowding, before, changed.len());
         (options.wanted, options.may_skip_callees) = (Some(changed.as_slice()), true);
         options.are_apart = facts.points_to().map(|_| &are_apart as _);
         let is_internal = ctx.global(func.global()).linkage.is_local();
@@ -133,6 +146,21 @@ impl<'a, 'o> Validator<'a, 'o> {
         self.record(pass, ctx.global_name(func.global()).into(), report);
     }
 
+    /// In a walk of the call graph, attributes are inferred for one function at a time.
+    fn check_attributes(&mut self, module: &Module, func: &Function, pass: &'static str) {
+        let Some(Snapshot::Function(_, old)) = self.snapshot else { return };
+        if old == attrs_of(module, func) {
+            return;
+        }
+        let mut options = Self::options(self.settings, self.crowding, func, 0);
+        options.checks_only_definedness = true;
+        let target = Program::new(module);
+        let source = target.with_attrs(func.global(), old);
+        let corpus = self.corpora.entry(func.global()).or_default();
+        let report = refines(Subject { program: &source, func }, Subject { program: &target, func }, &options, corpus);
+        self.record(pass, module.ctx.global_name(func.global()).into(), report);
+    }
+
     fn check_module(&mut self, module: &Module, pass: &'static str) {
         let Some(Snapshot::Module(text)) = self
             .snapshot
@@ -141,9 +169,10 @@ impl<'a, 'o> Validator<'a, 'o> {
         else {
             return;
         };
-        let (before, settings) = (crate::parse(text).expect("what we print, we read"), self.settings);
+        let (before, settings, crowding) =
+            (crate::parse(text).expect("what we print, we read"), self.settings, self.crowding);
         let options = |func: &Function| {
-            let mut options = Self::options(settings, func, 0);
+            let mut options = Self::options(settings, crowding, func, 0);
             options.checks_only_definedness = pass == INFERS_ATTRIBUTES;
             options.scope = if pass == INFERS_ATTRIBUTES { Scope::Function } else { Scope::Module };
             if before.ctx.global_name(func.global()) == "main" {
@@ -160,6 +189,10 @@ impl<'a, 'o> Validator<'a, 'o> {
             }
         }
     }
+}
+
+fn attrs_of(module: &Module, func: &Function) -> AttrList {
+    module.ctx.global(func.global()).function().map_or(AttrList::EMPTY, |decl| decl.attrs)
 }
 
 /// Whether the first view, which knows the module, tells something of two accesses apart that the second cannot.
@@ -185,13 +218,14 @@ impl Observer for Validator<'_, '_> {
         let may_run =
             self.found.is_none() && self.inner.as_mut().is_none_or(|inner| inner.before_pass(module, func, pass));
         if may_run {
-            self.snapshot = Some(Snapshot::Function(func.clone()));
+            self.snapshot = Some(Snapshot::Function(func.clone(), attrs_of(module, func)));
         }
         may_run
     }
 
     fn after_pass(&mut self, module: &Module, func: &Function, pass: &'static str) {
-        self.after_pass_with(module, func, pass, &ModuleFacts::new(module, Default::default()));
+        self.inner.iter_mut().for_each(|inner| inner.after_pass(module, func, pass));
+        self.check_attributes(module, func, pass);
     }
 
     fn after_pass_with(&mut self, module: &Module, func: &Function, pass: &'static str, facts: &ModuleFacts) {

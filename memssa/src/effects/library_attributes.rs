@@ -33,7 +33,8 @@ pub fn library_attributes(module: &Module) -> Vec<(Global, AttrList)> {
 }
 
 fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: MemoryEffects, params: usize) -> AttrList {
-    use AttrKind::*;
+    use AttrKind::{AllocAlign, AllocatedPointer, Memory, MustProgress, NoAlias, NoCallback, NoFree, NoUndef, NoUnwind};
+    use AttrKind::{ReadNone, ReadOnly, WillReturn, Writable, WriteOnly};
     let mut list = ctx.attr_list(old).clone();
     let add = |set: AttrSet, attrs: Vec<Attr>| {
         let is_new = |attr: &Attr| attr.kind().is_none_or(|kind| kind == Memory || !ctx.attrs(set).has(kind));

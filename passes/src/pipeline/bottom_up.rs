@@ -328,7 +328,7 @@ impl Walk {
                     let result = job.run(shared, &mut func, &mut analyses, step);
                     module.functions[place] = func;
                     result?;
-                    observer.after_pass(module, &module.functions[place], step.name());
+                    observer.after_pass_with(module, &module.functions[place], step.name(), facts);
                 }
             }
             done.push((place, job, analyses.sole_call_depth));

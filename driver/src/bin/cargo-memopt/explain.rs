@@ -34,8 +34,9 @@ pub fn keep_bitcode(compiled: &Crate) -> Result<()> {
 
 pub fn run(mut cargo: Command, args: &[OsString]) -> Result<ExitCode> {
     let (for_cargo, for_opt) = args.split_at(args.iter().position(|arg| arg == "--").unwrap_or(args.len()));
-    let names_profile =
-        for_cargo.iter().any(|arg| arg == "-r" || arg == "--release" || arg.as_encoded_bytes().starts_with(b"--profile"));
+    let names_profile = for_cargo
+        .iter()
+        .any(|arg| arg == "-r" || arg == "--release" || arg.as_encoded_bytes().starts_with(b"--profile"));
     cargo.arg("build").args(for_cargo).args((!names_profile).then_some("--release"));
     cargo.env(KEEP, "1").env("CARGO_PROFILE_RELEASE_DEBUG", "true").stderr(Stdio::piped());
     if io::stderr().is_terminal() && setting("CARGO_TERM_COLOR").is_none() {

@@ -62,13 +62,17 @@ fn find_lld() -> Result<PathBuf> {
             Some(major) if major > LLVM_VERSION => ("too new", "update memopt, or use an earlier toolchain"),
             _ => ("too old", "use Rust 1.95 or later"),
         };
-        return Err(format!("rustc {release} has LLVM {llvm}, which is {age}: memopt needs LLVM {LLVM_VERSION}; {cure}").into());
+        return Err(format!(
+            "rustc {release} has LLVM {llvm}, which is {age}: memopt needs LLVM {LLVM_VERSION}; {cure}"
+        )
+        .into());
     }
     if let Some(lld) = setting("MEMOPT_LLD") {
         return Ok(lld.into());
     }
     let libraries = output_of(Command::new(&rustc).args(["--print", "target-libdir"]))?;
-    let lld = Path::new(libraries.trim_end()).with_file_name("bin").join(format!("rust-lld{}", env::consts::EXE_SUFFIX));
+    let lld =
+        Path::new(libraries.trim_end()).with_file_name("bin").join(format!("rust-lld{}", env::consts::EXE_SUFFIX));
     if !lld.exists() {
         return Err(format!("the toolchain has no '{}'; set MEMOPT_LLD to lld {LLVM_VERSION}", lld.display()).into());
     }

@@ -34,7 +34,8 @@ fn main() -> ExitCode {
     let mut args = env::args_os();
     let (name, args) = (args.next().unwrap_or_default(), args.collect::<Vec<OsString>>());
     let is_own_name = Path::new(&name).file_stem().is_some_and(|stem| stem == NAME);
-    let is_compiler = |first: &OsString| first != "memopt" && env::var_os(wrapper::LLD).is_some() && !front::is_command(first);
+    let is_compiler =
+        |first: &OsString| first != "memopt" && env::var_os(wrapper::LLD).is_some() && !front::is_command(first);
     let result = match (env::var(linker::JOB), args.split_first()) {
         (_, Some((first, args))) if first == units::AS_OPT => {
             return memopt::cli::main(["opt".into()].into_iter().chain(args.iter().cloned()));
@@ -52,7 +53,8 @@ fn main() -> ExitCode {
 
 /// Runs a command whose output is the user's, and gives its status.
 fn pass_on(command: &mut Command) -> Result<ExitCode> {
-    let status = command.status().map_err(|cause| format!("cannot run '{}': {cause}", command.get_program().display()))?;
+    let status =
+        command.status().map_err(|cause| format!("cannot run '{}': {cause}", command.get_program().display()))?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 

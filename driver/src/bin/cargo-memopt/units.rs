@@ -65,7 +65,8 @@ impl Crate {
 
     /// Writes a new object at each of these paths that has bitcode. Gives those paths, and what the user is to be told.
     pub fn regenerate<'a>(&self, objects: &'a [PathBuf]) -> Result<(Vec<&'a PathBuf>, String)> {
-        let regenerate = |object: &'a PathBuf| Some(self.generate(&self.bitcode_of(object)?, object).map(|it| (object, it)));
+        let regenerate =
+            |object: &'a PathBuf| Some(self.generate(&self.bitcode_of(object)?, object).map(|it| (object, it)));
         let results: Vec<_> = objects.par_iter().filter_map(regenerate).collect::<Result<_>>()?;
         let said = results.iter().map(|(_, (_, said))| said.as_str()).collect();
         Ok((results.into_iter().filter(|(_, (is_new, _))| *is_new).map(|(object, _)| object).collect(), said))

@@ -87,7 +87,11 @@ pub fn run(rustc: &OsStr, args: &[OsString]) -> Result<ExitCode> {
     if status == ExitCode::SUCCESS {
         let archives = [("lib", "rlib"), ("rlib", "rlib"), ("staticlib", "a")];
         for (_, suffix) in archives.into_iter().filter(|(kind, _)| flags.lists("--crate-type", kind)) {
-            replace_members(&compiled, &compiled.folder.join(format!("lib{}.{suffix}", compiled.stem)), scratch.path())?;
+            replace_members(
+                &compiled,
+                &compiled.folder.join(format!("lib{}.{suffix}", compiled.stem)),
+                scratch.path(),
+            )?;
         }
         explain::keep_bitcode(&compiled)?;
     }

@@ -63,7 +63,9 @@ fn main() -> ExitCode {
     let mut args: Vec<OsString> = env::args_os().collect();
     let is_cxx = args.drain(..args.len().min(1)).any(|name| name.as_encoded_bytes().ends_with(b"++"));
     let result = match args.first() {
-        Some(first) if first == AS_OPT => return memopt::cli::main(["opt".into()].into_iter().chain(args.split_off(1))),
+        Some(first) if first == AS_OPT => {
+            return memopt::cli::main(["opt".into()].into_iter().chain(args.split_off(1)));
+        }
         Some(first) if first == INSTALL_CXX => install_cxx(),
         _ => wrap(is_cxx.then(|| "--driver-mode=g++".into()).into_iter().chain(args).collect()),
     };
@@ -103,7 +105,11 @@ fn wrap(mut args: Vec<OsString>) -> Result<(), Failure> {
         return Ok(());
     }
     let runner = Runner { is_verbose: has("-v") };
-    say(if runner.is_verbose || has("-###") { [plan.preamble, settings.banner().into()].concat() } else { plan.warnings });
+    say(if runner.is_verbose || has("-###") {
+        [plan.preamble, settings.banner().into()].concat()
+    } else {
+        plan.warnings
+    });
     let jobs = plan.jobs.iter().zip(&compiles);
     let jobs = jobs.map(|(job, compile)| (job, compile.as_ref().map(|it| Steps::new(it, &settings, scratch.path()))));
     if has("-###") {
@@ -122,7 +128,10 @@ fn command_of(job: &[OsString]) -> Command {
 }
 
 /// As clang does, it goes on after a failure with the jobs that do not need the failed one's result.
-fn run_jobs<'a>(jobs: impl Iterator<Item = (&'a Vec<OsString>, Option<Steps<'a>>)>, runner: Runner) -> Result<(), Failure> {
+fn run_jobs<'a>(
+    jobs: impl Iterator<Item = (&'a Vec<OsString>, Option<Steps<'a>>)>,
+    runner: Runner,
+) -> Result<(), Failure> {
     let (mut missing, mut first_status) = (Vec::new(), None);
     for (job, steps) in jobs {
         let output = job.windows(2).rfind(|words| words[0] == "-o").map(|words| &words[1]);
@@ -166,7 +175,10 @@ impl Runner {
         if self.is_verbose {
             say(spell(command));
         }
-        command.spawn().and_then(|child| child.wait_with_output()).map_err(cannot("run", command.get_program().as_ref()))
+        command
+            .spawn()
+            .and_then(|child| child.wait_with_output())
+            .map_err(cannot("run", command.get_program().as_ref()))
     }
 }
 

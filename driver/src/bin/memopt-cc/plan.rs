@@ -30,7 +30,9 @@ impl Plan {
     /// Finds clang, and has it plan the command. It names its intermediate files in `scratch`.
     pub fn ask(args: &[OsString], scratch: &Path) -> Result<Self, Failure> {
         // Clang would see that it writes to a terminal, but not through our pipe.
-        let has_color = io::stderr().is_terminal() && setting("NO_COLOR").is_none() && setting("TERM").is_some_and(|it| it != "dumb");
+        let has_color = io::stderr().is_terminal()
+            && setting("NO_COLOR").is_none()
+            && setting("TERM").is_some_and(|it| it != "dumb");
         let added = if has_color { &["-###", "-fcolor-diagnostics"][..] } else { &["-###"] };
         let mut cause = String::new();
         for clang in setting("MEMOPT_CLANG").map_or_else(|| vec!["clang-22".into(), "clang".into()], |it| vec![it]) {
@@ -103,9 +105,10 @@ fn forget_flags(job: &mut [OsString], added: &str) {
 /// `command` as `clang -###` would print it.
 pub fn spell(command: &Command) -> Vec<u8> {
     let quote = |word: &OsStr| {
-        let escaped = word.as_encoded_bytes().iter().flat_map(|&byte| {
-            b"\"\\$".contains(&byte).then_some(b'\\').into_iter().chain([byte])
-        });
+        let escaped = word
+            .as_encoded_bytes()
+            .iter()
+            .flat_map(|&byte| b"\"\\$".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
         b" \"".iter().copied().chain(escaped).chain([b'"']).collect::<Vec<u8>>()
     };
     std::iter::once(command.get_program()).chain(command.get_args()).flat_map(quote).chain([b'\n']).collect()

@@ -30,13 +30,16 @@ impl Settings {
         let replaces = match text("MEMOPT_MODE").as_deref() {
             Some("replace") => true,
             Some("after") | None => false,
-            Some(mode) => return Err(Failure::Ours(format!("MEMOPT_MODE: expected 'after' or 'replace', not '{mode}'"))),
+            Some(mode) => {
+                return Err(Failure::Ours(format!("MEMOPT_MODE: expected 'after' or 'replace', not '{mode}'")));
+            }
         };
         let passes = text("MEMOPT_PASSES");
         if let Some(Err(cause)) = passes.as_deref().map(str::parse::<Pipeline>) {
             return Err(Failure::Ours(format!("MEMOPT_PASSES: {cause}")));
         }
-        let mut flags: Vec<String> = text("MEMOPT_FLAGS").iter().flat_map(|it| it.split_whitespace()).map(Into::into).collect();
+        let mut flags: Vec<String> =
+            text("MEMOPT_FLAGS").iter().flat_map(|it| it.split_whitespace()).map(Into::into).collect();
         args.retain(|arg| {
             let ours = arg.to_str().and_then(|arg| arg.strip_prefix("-Xmemopt="));
             flags.extend(ours.map(Into::into));

@@ -52,7 +52,9 @@ impl<'a> Steps<'a> {
         }
         if self.compile.value(OPTIMIZATION_RECORD).is_some() {
             command.arg("-pass-remarks-output").arg(side_file(&self.before, OPTIMIZATION_RECORD));
-            command.args(self.compile.value("-opt-record-passes").map(|it| format!("-pass-remarks-filter={}", it.display())));
+            command.args(
+                self.compile.value("-opt-record-passes").map(|it| format!("-pass-remarks-filter={}", it.display())),
+            );
         }
         command.args(&self.settings.flags).arg(&self.before).arg("-o").arg(&self.after);
         command
@@ -125,7 +127,10 @@ impl<'a> Steps<'a> {
         save(&self.before, "before.ll")?;
         let start = SystemTime::now();
         runner.run(&mut self.optimizer()).map_err(|_| {
-            Failure::Ours(format!("{}: cannot optimize it; MEMOPT_SAVE_IR keeps its IR", self.compile.source().display()))
+            Failure::Ours(format!(
+                "{}: cannot optimize it; MEMOPT_SAVE_IR keeps its IR",
+                self.compile.source().display()
+            ))
         })?;
         let end = SystemTime::now();
         save(&self.after, "after.ll").map(|()| [start, end])
@@ -137,7 +142,11 @@ impl<'a> Steps<'a> {
         let (before, after, output) = (before?, after?, self.compile.output());
         let first_line = |text: &[u8]| text.iter().position(|&byte| byte == b'\n').unwrap_or(0);
         let text = [&before[..first_line(&before)], &after[first_line(&after)..]].concat();
-        let written = if output == Path::new("-") { io::Write::write_all(&mut io::stdout(), &text) } else { fs::write(output, text) };
+        let written = if output == Path::new("-") {
+            io::Write::write_all(&mut io::stdout(), &text)
+        } else {
+            fs::write(output, text)
+        };
         written.map_err(cannot("write", output))
     }
 }

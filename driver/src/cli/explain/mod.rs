@@ -12,9 +12,9 @@ use memopt_passes::{Cause, Finding, Note, Outcome, RemarkKind};
 
 pub(super) use self::page::History;
 use super::flags::Flags;
-use crate::places::{Sources, demangled_name, symbol_name};
 use super::report::say;
 use super::{Failure, error, write};
+use crate::places::{Sources, demangled_name, symbol_name};
 
 const WIPE_WARNING: &str =
     "this memset wipes a local buffer, and dse deleted it because nothing reads the buffer again";

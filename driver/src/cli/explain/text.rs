@@ -8,8 +8,8 @@ use memopt_ir::{Global, Inst};
 use memopt_passes::{Cause, Finding, Subject};
 
 use super::{Explanation, WIPE_HINT, WIPE_WARNING};
-use crate::places::{Excerpt, Sources, Speaker, demangled_name};
 use crate::cli::report::{printable, with_caret};
+use crate::places::{Excerpt, Sources, Speaker, demangled_name};
 
 /// How many findings, copies and warnings are shown unless the user asks for more.
 const DEFAULT_LIMIT: usize = 10;

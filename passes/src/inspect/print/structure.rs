@@ -54,7 +54,8 @@ fn loops(module: &Module, _: &ModuleFacts, _: &RunOptions, outcome: &mut Outcome
         _ = writeln!(out, "Loop info for function '{}':", module.ctx.global_name(func.global()));
         // LLVM lists the outermost loops from the last to the first, and the loops within each from the first.
         let mut listed: Vec<Loop> = loops.iter().collect();
-        listed.sort_by_key(|&it| (std::cmp::Reverse(cfg.rank(loops.header(loops.outermost(it)))), loops.span(it).start));
+        listed
+            .sort_by_key(|&it| (std::cmp::Reverse(cfg.rank(loops.header(loops.outermost(it)))), loops.span(it).start));
         for around in listed {
             let (header, depth) = (loops.header(around), loops.depth(around));
             let describe = |&block: &Block| {
