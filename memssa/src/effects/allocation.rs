@@ -1,9 +1,11 @@
 //! Calls that allocate and free memory.
 
-use memopt_ir::{AllocKind, Attr, AttrKind, Call, Inst, Value};
+use memopt_ir::{AllocKind, Attr, AttrKind, Call, FunctionDecl, Global, GlobalData, GlobalKind, Inst, Type, Value};
 
 use super::Effects;
 use super::library::{self, Role};
+
+const ZEROED_VARIANT: &[u8] = b"alloc-variant-zeroed";
 
 /// What new memory holds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -75,6 +77,56 @@ impl Effects<'_> {
             initial,
             size,
             align: call.find_arg(AttrKind::AllocAlign).map(|position| call.args[position]),
+        })
+    }
+
+    /// The name and type of the allocator that does what the call `inst` does, and also clears the block: `calloc` for
+    /// `malloc`, or the one that `"alloc-variant-zeroed"` names.
+    fn zeroed_twin(&self, inst: Inst) -> Option<(&[u8], Type)> {
+        let (ctx, call) = (self.ctx, self.call(inst));
+        let mut strings = call.function_attrs().into_iter().flat_map(|set| set.strings());
+        if let Some((_, name)) = strings.find(|&(key, _)| ctx.symbol(key) == ZEROED_VARIANT) {
+            return call.target.map(|_| (ctx.symbol(name), call.sig.signature));
+        }
+        let name = self.library_function(&call)?.zeroed_twin().filter(|name| self.allows_builtin(name))?;
+        let size = self.func.type_of(ctx, call.args[0]);
+        Some((name, ctx.signature(Type::PTR, &[size, size])))
+    }
+
+    /// Whether the allocation `inst` can be made a call that also clears the block. If the module defines that
+    /// allocator, this function may be a part of it.
+    #[doc(hidden)]
+    pub fn has_zeroed_twin(&self, inst: Inst) -> bool {
+        let (ctx, call) = (self.ctx, self.call(inst));
+        let is_usable = |(name, signature): (&[u8], Type)| {
+            ctx.find_global(name).map(|twin| ctx.global(twin)).is_none_or(|data| {
+                let is_plain = |decl: &FunctionDecl| {
+                    decl.calling_convention == call.sig.calling_convention
+                        && !ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NoBuiltin)
+                };
+                data.is_declaration() && data.value_type == signature && data.function().is_some_and(is_plain)
+            })
+        };
+        call.sig.bundles.is_empty() && !self.is_heap_watched() && self.zeroed_twin(inst).is_some_and(is_usable)
+    }
+
+    /// The allocator that [`Effects::has_zeroed_twin`] has found.
+    #[doc(hidden)]
+    pub fn declare_zeroed_twin(&self, inst: Inst) -> Global {
+        let (ctx, call) = (self.ctx, self.call(inst));
+        let (name, signature) = self.zeroed_twin(inst).expect("the allocator has a twin");
+        ctx.global_or_insert(name, |name| {
+            let mut decl = ctx.global(call.target.expect("it is called by name")).function().expect("it is one").clone();
+            let mut list = ctx.attr_list(decl.attrs).clone();
+            let is_kept = |attr: &Attr| !matches!(attr, Attr::String(key, _) if ctx.symbol(*key) == ZEROED_VARIANT);
+            let kind = alloc_kind(&call).without(AllocKind::UNINITIALIZED) | AllocKind::ALLOC | AllocKind::ZEROED;
+            list.function = ctx.with_attr(ctx.filter_attrs(list.function, is_kept), Attr::AllocKind(kind));
+            if signature != call.sig.signature {
+                list.function = ctx.with_attr(list.function, Attr::AllocSize(0, Some(1)));
+                list.params.clear();
+            }
+            (decl.attrs, decl.is_defined, decl.personality) = (ctx.intern_attr_list(list), false, None);
+            GlobalData::new(name, signature, GlobalKind::Function(decl))
         })
     }
 

@@ -144,6 +144,11 @@ impl LibraryFunction {
         self.signature.as_bytes()[position + 1]
     }
 
+    /// The function that takes a count and a size, and does what this one does with the block cleared.
+    pub(super) fn zeroed_twin(&self) -> Option<&'static [u8]> {
+        (self.names == "malloc").then_some(b"calloc")
+    }
+
     /// What it does through one argument.
     pub(crate) fn arg_effects(&self, position: usize) -> ModRef {
         match self.letter(position).to_ascii_lowercase() {

@@ -47,7 +47,7 @@ pub(crate) struct ExitTest {
     /// Whether the counter is tested after its step.
     tests_next: bool,
     relation: IntPred,
-    bound: Value,
+    pub(crate) bound: Value,
 }
 
 impl SimpleLoop {
@@ -125,6 +125,11 @@ impl SimpleLoop {
     }
 
     pub(crate) fn exit_test(&self, ctx: &Context, func: &Function) -> Option<ExitTest> {
+        self.exit_test_with(ctx, func, |bound| self.is_invariant(func, bound))
+    }
+
+    /// The exit test, if its bound is one that `is_fixed` takes to stay the same.
+    pub(crate) fn exit_test_with(&self, ctx: &Context, func: &Function, is_fixed: impl Fn(Value) -> bool) -> Option<ExitTest> {
         let branch = func.terminator(self.latch);
         let (Op::CondBr, &[condition, if_true, _]) = (func.op(branch), func.operands(branch)) else { return None };
         let (test, Op::ICmp(relation)) = func.def(condition)? else { return None };
@@ -137,7 +142,7 @@ impl SimpleLoop {
             let tests_next = !matches!(func.op(tested), Op::Phi);
             let phi = if tests_next { func.operands(tested).first()?.as_inst()? } else { tested };
             let counter = self.counter(ctx, func, phi).filter(|it| !tests_next || it.next == tested)?;
-            self.is_invariant(func, bound).then_some(ExitTest { counter, tests_next, relation, bound })
+            is_fixed(bound).then_some(ExitTest { counter, tests_next, relation, bound })
         })
     }
 }

@@ -18,6 +18,8 @@ use memopt_ir::facts::is_edge_taken;
 
 const EVERYTHING: Range<i64> = i64::MIN..i64::MAX;
 
+type Edge = (Block, Block);
+
 /// What a path still cares about.
 #[derive(Clone)]
 struct Path {
@@ -76,9 +78,9 @@ impl Liveness {
         self.search(view, origin, location, detail, None)
     }
 
-    /// Whether nothing can read what `location` holds once control goes from the block of `origin` to `next`.
-    pub(crate) fn is_dead_on_edge(&mut self, view: &View, origin: Inst, location: &Location, next: Block) -> bool {
-        self.search(view, origin, location, Detail::AnyByte, Some(next)).is_ok()
+    /// Whether nothing can read what `origin` has left in `location` once control takes `edge`, with no cycle between.
+    pub(crate) fn is_dead_on_edge(&mut self, view: &View, origin: Inst, location: &Location, edge: Edge) -> bool {
+        self.search(view, origin, location, Detail::AnyByte, Some(edge)).is_ok()
     }
 
     fn search(
@@ -87,7 +89,7 @@ impl Liveness {
         origin: Inst,
         location: &Location,
         detail: Detail,
-        edge: Option<Block>,
+        edge: Option<Edge>,
     ) -> Result<(), Needed> {
         let all = ByteSet::of(location.size.bytes().map_or(EVERYTHING, |bytes| 0..bytes as i64));
         let unwinding =
@@ -119,13 +121,13 @@ impl Liveness {
     }
 
     /// An error stops the search early, and means that all bytes count as needed.
-    fn follow(&mut self, search: &mut Search, mut path: Path, edge: Option<Block>) -> Result<(), Missed> {
+    fn follow(&mut self, search: &mut Search, mut path: Path, edge: Option<Edge>) -> Result<(), Missed> {
         let view = search.view;
         self.entered.clear();
         self.pending.clear();
         let home = view.func.block_of(search.origin);
         match edge {
-            Some(next) => self.enter(search, home, next, &path)?,
+            Some((from, to)) => self.enter(search, from, to, &path)?,
             None => self.cross(search, home, view.ssa().next_access(search.origin), &mut path)?,
         }
         while let Some(block) = self.pending.pop_front() {

@@ -10,6 +10,7 @@ pub(crate) mod edges;
 pub(crate) mod flags;
 pub(crate) mod loop_form;
 pub(crate) mod references;
+pub(crate) mod scopes;
 pub(crate) mod signatures;
 pub(crate) mod transfers;
 pub(crate) mod weights;

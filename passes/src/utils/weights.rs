@@ -47,6 +47,21 @@ pub(crate) fn is_predictable(ctx: &Context, func: &Function, branch: Inst) -> bo
     weights(ctx, func, branch).is_some_and(|it| it[0].min(it[1]).saturating_mul(COLD_RATIO) < it[0].max(it[1]))
 }
 
+/// Whether the edge from `from` to `to`, or one just before it that is the only way there, has a small share of its
+/// branch's weights.
+pub(crate) fn is_rare_edge(ctx: &Context, func: &Function, from: Block, to: Block) -> bool {
+    /// An edge is rare if it is taken once in so many times, or less often.
+    const RARITY: u64 = 20;
+    const MAX_STEPS: usize = 4;
+    let edges = std::iter::successors(Some((from, to)), |&(from, _)| Some((func.single_predecessor(from)?, from)));
+    edges.take(MAX_STEPS).any(|(from, to)| {
+        weights(ctx, func, func.terminator(from)).is_some_and(|all| {
+            let own: u64 = func.successors(from).zip(&all).filter(|edge| edge.0 == to).map(|edge| edge.1).sum();
+            own.saturating_mul(RARITY) <= all.iter().sum()
+        })
+    })
+}
+
 /// The blocks that run only after an unlikely branch or an exception, or on the way to an `unreachable`.
 pub(crate) fn cold_blocks(ctx: &Context, func: &Function, cfg: &Cfg) -> EntitySet<Block> {
     let mut cold = EntitySet::new();

@@ -215,6 +215,11 @@ impl DataLayout {
         self.pointer(address_space).non_integral
     }
 
+    /// Whether any address space is non-integral.
+    pub fn has_non_integral_pointers(&self) -> bool {
+        self.pointers.iter().any(|spec| spec.non_integral)
+    }
+
     /// The address space of allocas.
     pub fn alloca_address_space(&self) -> u32 {
         self.alloca_address_space

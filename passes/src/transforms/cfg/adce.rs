@@ -12,6 +12,9 @@
 //! An instruction needs its operands, and the branches that decide whether its block runs. A phi also needs its
 //! predecessors to run. A branch that nothing needs may go either way, so it becomes a jump.
 //!
+//! A write to one of the function's own objects, or a call that frees one, is needed only if something else needs that
+//! object. So a table or a list that is built and taken apart, with no other use, goes together with its allocations.
+//!
 //! Branches that close a cycle are always needed, since removing an endless loop would change the program.
 //!
 //! Cost: linear. A branch that decides a long run of blocks is kept without listing them.
@@ -19,10 +22,12 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use memopt_ir::cfg::{Cfg, Flow};
-use memopt_ir::{Block, Inst, Op};
+use memopt_ir::{Block, Const, Inst, IntPred, Op, Type};
 use memopt_memssa::Effects;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::owners::Owners;
 use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::edges::{prune_phis, remove_unreachable_blocks, replace_with_jump};
@@ -51,8 +56,16 @@ fn run(unit: &mut Unit) {
     if needless.is_empty() {
         return;
     }
+    // An allocation that has gone is taken to have succeeded.
+    let effects = unit.effects();
+    let needed_tests = func.all_insts().filter(|inst| needed.contains(inst.index()));
+    let decide = |test| null_test(effects, test).filter(|it| !needed.contains(it.0.index())).map(|it| (test, it.1));
+    let decided: Vec<(Inst, bool)> = needed_tests.filter_map(decide).collect();
     let (func, report) = unit.edit_freely();
     let mut abandoned = Vec::new();
+    for (test, outcome) in decided {
+        func.replace_and_erase(test, Const::bool(outcome).into());
+    }
     for inst in needless {
         if func.op(inst).is_terminator() {
             // All paths reach the same needed code, and this edge closes no cycle.
@@ -73,12 +86,18 @@ fn run(unit: &mut Unit) {
 fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
     let func = effects.func;
     let (mut insts, mut blocks): (Vec<Inst>, Vec<Block>) = Default::default();
+    let (mut owners, mut waiting) = (Owners::new(effects), FxHashMap::<Inst, Vec<Inst>>::default());
     for block in func.blocks() {
         let closes_cycle = flow.cfg.successors(block).iter().any(|&to| flow.cfg.rank(to) <= flow.cfg.rank(block));
         let may_go = flow.cfg.is_reachable(block) && !closes_cycle && flow.post_dom().parent(block).is_some();
         insts.extend(func.insts(block).filter(|&inst| match func.op(inst) {
             Op::Br | Op::CondBr | Op::Switch => !may_go,
-            _ => !effects.is_removable(inst),
+            _ if effects.is_removable(inst) => false,
+            _ => {
+                let objects = owners.changed_by(inst);
+                objects.iter().for_each(|&object| waiting.entry(object).or_default().push(inst));
+                objects.is_empty()
+            }
         }));
         blocks.extend(func.address_label(block).and(Some(block)));
     }
@@ -88,7 +107,12 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
     let mut must_run = FixedBitSet::with_capacity(func.block_capacity());
     while let Some(inst) = insts.pop() {
         if !needed.put(inst.index()) {
-            insts.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+            if null_test(effects, inst).is_none() {
+                insts.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+            }
+            if !waiting.is_empty() && matches!(func.op(inst), Op::Alloca { .. } | Op::Call(_)) {
+                insts.extend(waiting.remove(&inst).into_iter().flatten());
+            }
             blocks.push(func.block_of(inst));
             if matches!(func.op(inst), Op::Phi) {
                 insts.extend(func.incoming(inst).map(|(_, source)| func.terminator(source)));
@@ -99,6 +123,16 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
         }
     }
     needed
+}
+
+/// The allocation that `inst` compares with null, and the outcome if that has succeeded.
+#[inline]
+fn null_test(effects: Effects, inst: Inst) -> Option<(Inst, bool)> {
+    let Effects { ctx, func, .. } = effects;
+    let Op::ICmp(relation @ (IntPred::Eq | IntPred::Ne)) = func.op(inst) else { return None };
+    let (call, Op::Call(_)) = func.def(func.operand(inst, 0))? else { return None };
+    let is_test = func.inst_type(call) == Type::PTR && ctx.is_zero(func.operand(inst, 1)) && !effects.is_null_valid();
+    (is_test && effects.allocation(call).is_some()).then_some((call, relation == IntPred::Ne))
 }
 
 /// For each block, those whose branch decides whether it runs: its post-dominance frontier. In all, those can be

@@ -2,6 +2,7 @@
 
 pub(crate) mod argpromotion;
 pub(crate) mod const_globals;
+pub(crate) mod dead_on_return;
 pub(crate) mod deadargelim;
 pub(crate) mod devirtualize;
 pub(crate) mod function_attrs;

@@ -9,3 +9,4 @@ pub(crate) mod loop_rotate;
 pub(crate) mod loop_simplify;
 pub(crate) mod loop_unroll;
 pub(crate) mod loop_unswitch;
+pub(crate) mod loop_versioning;

@@ -7,11 +7,15 @@
 //! %at = getelementptr i32, ptr %t, i64 %i    %at = getelementptr i32, ptr @table, i64 %i
 //! ```
 //!
-//! No byte is written twice, so a read sees either its one constant or, before that is written, undefined memory. The
-//! address must stay unobserved, since every call of the function now shares it.
+//! If no byte is written twice, a read sees either its one constant or, before that is written, undefined memory. A table
+//! that is cleared and then patched is taken too, if the writes come in one order and every read follows the last.
+//! The address must stay unobserved, since every call of the function now shares it.
 //!
 //! Cost: one walk of each slot's uses, which for most slots ends at the first store.
 
+use std::collections::BTreeMap;
+
+use memopt_ir::cfg::Flow;
 use memopt_ir::{
     Align, AllocaKind, AttrKind, Captures, Const, ConstKind, Context, Function, GlobalData, GlobalKind, Inst, Linkage,
     MemIntrinsic, MemSource, MemoryKind, Op, StructBody, Type, TypeKind, UnnamedAddr, Value, Variable, bytes,
@@ -33,6 +37,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
 
 /// A larger slot would add more to the program's file than its few stores do.
 const MAX_BYTES: u64 = 4096;
+/// That is, unless its bytes are written on every call.
+const MAX_WRITTEN_BYTES: u64 = 1 << 16;
 /// Many slots can flow into one web of phis, and following it for each would be quadratic.
 const MAX_MERGES: usize = 16;
 
@@ -47,8 +53,9 @@ struct Plan {
 }
 
 fn run(unit: &mut Unit) {
+    let flow = unit.flow();
     let (ctx, facts, effects, func) = (unit.ctx, unit.facts, unit.effects(), unit.func());
-    let plans: Vec<Plan> = func.insts(func.entry()).filter_map(|inst| check(effects, inst)).collect();
+    let plans: Vec<Plan> = func.insts(func.entry()).filter_map(|inst| check(effects, &flow, inst)).collect();
     if plans.is_empty() {
         return;
     }
@@ -67,12 +74,13 @@ fn run(unit: &mut Unit) {
     }
 }
 
-fn check(effects: Effects, slot: Inst) -> Option<Plan> {
+fn check(effects: Effects, flow: &Flow, slot: Inst) -> Option<Plan> {
     let Effects { ctx, func, .. } = effects;
     let Op::Alloca { align, kind: AllocaKind::Plain, .. } = func.op(slot) else { return None };
-    let size = func.alloca_bytes(ctx, slot).filter(|&size| size <= MAX_BYTES && func.inst_type(slot) == Type::PTR)?;
+    let size = func.alloca_bytes(ctx, slot).filter(|&size| size <= MAX_WRITTEN_BYTES && func.inst_type(slot) == Type::PTR)?;
     let mut plan = Plan { slot, size, align, pieces: Vec::new(), gone: Vec::new() };
     let (mut pending, mut merges) = (vec![(slot, Some(0))], FxHashSet::default());
+    let (mut writes, mut reads) = (Vec::new(), Vec::new());
     while let Some((pointer, offset)) = pending.pop() {
         for slot in func.uses(pointer) {
             let (user, position) = (func.user(slot), func.use_position(slot));
@@ -95,6 +103,7 @@ fn check(effects: Effects, slot: Inst) -> Option<Plan> {
                 _ if only_reads(effects, user, position)
                     && effects.use_effect(slot, false).captures == Captures::NONE =>
                 {
+                    reads.push(user);
                     continue;
                 }
                 _ => return None,
@@ -102,16 +111,52 @@ fn check(effects: Effects, slot: Inst) -> Option<Plan> {
             // Padding within a type would hide the bytes of the next piece.
             let ty = ctx.constant(written).ty;
             let is_fit = ctx.store_bytes(ty)? == ctx.alloc_bytes(ty)? && is_static(ctx, written);
-            plan.pieces.push((u64::try_from(offset?).ok().filter(|_| is_fit)?, written));
+            let offset = u64::try_from(offset?).ok().filter(|&at| is_fit && at <= size && size_of(ctx, written) <= size - at)?;
+            writes.push((user, offset, written));
             plan.gone.push(user);
         }
     }
+    plan.pieces = writes.iter().map(|&(_, offset, written)| (offset, written)).collect();
     plan.pieces.sort_by_key(|piece| piece.0);
     plan.pieces.dedup();
-    let fits_after =
-        |end: u64, &(offset, piece): &(u64, Const)| offset.checked_add(size_of(ctx, piece)).filter(|_| offset >= end);
-    let end = plan.pieces.iter().try_fold(0, fits_after)?;
-    (0 < end && end <= size).then_some(plan)
+    if plan.pieces.windows(2).any(|pair| pair[0].0 + size_of(ctx, pair[0].1) > pair[1].0) {
+        plan.pieces = overlay(effects, flow, writes, &reads)?;
+    }
+    let written: u64 = plan.pieces.iter().map(|piece| size_of(ctx, piece.1)).sum();
+    (written > 0 && size <= MAX_BYTES.max(2 * written)).then_some(plan)
+}
+
+/// What the slot holds after all `writes`, if they run in one order and before each of `reads`.
+fn overlay(effects: Effects, flow: &Flow, mut writes: Vec<(Inst, u64, Const)>, reads: &[Inst]) -> Option<Vec<(u64, Const)>> {
+    let Effects { ctx, func, .. } = effects;
+    let is_reachable = |inst| flow.cfg.is_reachable(func.block_of(inst));
+    if !writes.iter().map(|write| write.0).chain(reads.iter().copied()).all(is_reachable) {
+        return None;
+    }
+    writes.sort_by_key(|write| (flow.cfg.rank(func.block_of(write.0)), func.order_in_block(write.0)));
+    let last = writes.last()?.0;
+    // Whichever write runs again, all the later ones do too before the next read.
+    if !writes.windows(2).all(|pair| flow.precedes(func, pair[0].0, pair[1].0))
+        || !reads.iter().all(|&read| flow.precedes(func, last, read))
+    {
+        return None;
+    }
+    // From the last write back, each fills the stretches that are still free.
+    let mut pieces = BTreeMap::<u64, Const>::new();
+    for &(_, start, written) in writes.iter().rev() {
+        let end = start + size_of(ctx, written);
+        let first = pieces.range(..=start).next_back().map_or(start, |piece| *piece.0);
+        let taken: Vec<(u64, u64)> = pieces.range(first..end).map(|(&at, &it)| (at, at + size_of(ctx, it))).collect();
+        let mut free = start;
+        for (from, to) in taken.into_iter().chain([(end, end)]) {
+            if from > free {
+                let part = || bytes::read_constant(ctx, written, (free - start) as i64, ctx.array_type(Type::I8, from - free));
+                pieces.insert(free, if from - free == end - start { written } else { part()? });
+            }
+            free = free.max(to);
+        }
+    }
+    Some(pieces.into_iter().collect())
 }
 
 fn size_of(ctx: &Context, piece: Const) -> u64 {
@@ -120,7 +165,7 @@ fn size_of(ctx: &Context, piece: Const) -> u64 {
 
 /// What a memset or a copy writes, if that is constant.
 fn transferred(ctx: &Context, transfer: MemIntrinsic) -> Option<Const> {
-    let length = ctx.as_u64(transfer.length).filter(|&length| length <= MAX_BYTES)?;
+    let length = ctx.as_u64(transfer.length).filter(|&length| length <= MAX_WRITTEN_BYTES)?;
     let ty = ctx.array_type(Type::I8, length);
     match transfer.source {
         MemSource::Byte(byte) => Some(ctx.bytes(ty, vec![ctx.as_u64(byte)? as u8; length as usize].into())),

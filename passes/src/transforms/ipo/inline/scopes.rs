@@ -14,10 +14,9 @@ use memopt_ir::{Arg, AttrKind, CaptureInfo, ConstKind, Context, Cursor, Function
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::utils::scopes::append;
 use crate::utils::copies::declared_scopes;
 
-/// An access lists at most this many scopes. Deep inlining would otherwise make every list, and every query, long.
-const MAX_LISTED: usize = 8;
 /// How many `getelementptr`s are followed to the base of an address.
 const MAX_STEPS: usize = 8;
 
@@ -79,12 +78,14 @@ impl<'a> Scopes<'a> {
             _ => return,
         };
         let is_apart = |scope: &&Scope| pointers.iter().all(|&pointer| scope.excludes(callee, pointer));
-        append(ctx, func, copy, MdKind::NOALIAS, self.scopes.iter().filter(is_apart).map(|scope| scope.node).collect());
+        let apart: SmallVec<[Md; 4]> = self.scopes.iter().filter(is_apart).map(|scope| scope.node).collect();
+        append(ctx, func, copy, MdKind::NOALIAS, &apart);
         let scope_of = |&pointer: &Value| {
             self.scopes.iter().find(|scope| base_of(callee, pointer) == scope.arg.into()).map(|scope| scope.node)
         };
-        if let Some(own) = pointers.iter().map(scope_of).collect() {
-            append(ctx, func, copy, MdKind::ALIAS_SCOPE, own);
+        if let Some(mut own) = pointers.iter().map(scope_of).collect::<Option<SmallVec<[Md; 4]>>>() {
+            own.dedup();
+            append(ctx, func, copy, MdKind::ALIAS_SCOPE, &own);
         }
     }
 }
@@ -118,15 +119,6 @@ fn has_access_outside(callee: &Function, arg: Arg) -> bool {
     let pointer = |inst| callee.as_load(inst).map(|load| load.pointer).or_else(|| Some(callee.as_store(inst)?.pointer));
     let bases = || callee.all_insts().filter_map(pointer).map(|pointer| base_of(callee, pointer));
     bases().any(|base| base == arg.into()) && bases().any(|base| base != arg.into() && !is_slot(callee, base))
-}
-
-fn append(ctx: &Context, func: &mut Function, inst: Inst, kind: MdKind, mut added: SmallVec<[Md; 4]>) {
-    added.dedup();
-    let old = func.metadata(ctx, inst, kind).and_then(|list| ctx.md_tuple(list));
-    let list: SmallVec<[Option<Md>; 8]> = old.into_iter().flatten().chain(added.iter().copied().map(Some)).collect();
-    if !added.is_empty() && list.len() <= MAX_LISTED {
-        func.set_metadata(ctx, inst, kind, Some(ctx.intern_md_tuple(&list)));
-    }
 }
 
 impl Scope {

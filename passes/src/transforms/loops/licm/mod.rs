@@ -2,6 +2,7 @@
 //!
 //! - `hoist` moves loads, pure calls and arithmetic to a preheader.
 //! - `sink` moves what only code after the loop uses to there.
+//! - `transfers` moves a memset or copy that every iteration repeats.
 //! - `promote` keeps a location that the loop writes in a register; `group` finds its accesses and `rewrite` changes them.
 //!
 //! Invariant: nothing faults, and nothing is written, that would not have been before.
@@ -15,6 +16,7 @@ mod lifetimes;
 mod promote;
 mod rewrite;
 mod sink;
+mod transfers;
 
 use memopt_ir::Block;
 use memopt_ir::cfg::{Loop, Loops};
@@ -42,6 +44,8 @@ statistics!("licm" {
     HOISTED "instructions hoisted",
     HOISTED_LOADS "loads hoisted",
     HOISTED_CALLS "calls hoisted",
+    HOISTED_TRANSFERS "memsets and copies hoisted",
+    SUNK_TRANSFERS "memsets and copies sunk",
     SUNK "instructions sunk",
     SUNK_LOADS "loads sunk",
     PROMOTED "locations promoted with their stores",
@@ -68,6 +72,7 @@ fn run(unit: &mut Unit) {
     let must_execute = MustExecute::new(&editor.view());
     sink::run(&mut editor, report);
     hoist::run(&mut editor, report, &must_execute, speculates);
+    transfers::run(&mut editor, report, &must_execute);
     let guards = promote::run(&mut editor, report, &must_execute, Mechanisms { flags, earlier_stores, cold_calls });
     let ctx = unit.ctx;
     // From the bottom up, so that splitting a block many times moves each instruction once.

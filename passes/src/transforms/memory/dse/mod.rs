@@ -14,6 +14,7 @@
 //! - `shorten` cuts a memset or copy down to those bytes.
 //! - `sink` moves a write to the one side of a branch that needs it.
 //! - `no_op` finds the stores of what is already there.
+//! - `zeroed` has the allocator clear a new block.
 //! - `merge` folds a narrow constant store into a wider one before it.
 //!
 //! Volatile and ordered accesses always stay. Writes are visited last to first, so that removing a copy frees the
@@ -23,9 +24,10 @@ mod merge;
 mod no_op;
 mod shorten;
 mod sink;
+mod zeroed;
 
 use memopt_ir::{Inst, MemoryKind, ModRef, Op};
-use memopt_memssa::{AccessKind, Editor, View};
+use memopt_memssa::{AccessKind, CfgEdits, Editor, View};
 use smallvec::SmallVec;
 
 use crate::analysis::liveness::{Detail, Liveness};
@@ -48,6 +50,7 @@ statistics!("dse" {
     SHORTENED "memsets and copies shortened",
     SPLIT "memsets and copies split around a dead middle",
     SUNK "writes moved to the branch that needs them",
+    ZEROED "memsets of a new block left to its allocator",
     MERGED "constant stores merged",
 });
 
@@ -72,12 +75,19 @@ fn run(unit: &mut Unit) {
 
     let mut liveness = Liveness::default();
     liveness.follows_loops = follows_loops;
+    let (mut edits, mut waiting) = (CfgEdits::default(), Vec::new());
     for &write in writes.iter().rev() {
+        if editor.func().is_live(write)
+            && let Some(allocation) = zeroed::check(&editor.view(), write)
+        {
+            report.passed(&ZEROED, write);
+            zeroed::apply(&mut editor, write, allocation);
+        }
         if editor.func().is_live(write) {
             remove_if_dead(&mut editor, report, &mut liveness, write, splits);
         }
-        if sinks && editor.func().is_live(write) {
-            sink_to_need(&mut editor, report, &mut liveness, write);
+        if sinks && editor.func().is_live(write) && sink_to_need(&mut editor, report, &mut liveness, write, &mut edits) {
+            waiting.push(write);
         }
     }
     // Only now, since a store that changes nothing may be what killed an earlier one.
@@ -85,6 +95,15 @@ fn run(unit: &mut Unit) {
         if editor.func().is_live(write) && no_op::is_no_op(&editor.view(), write) {
             report.passed(&NO_OPS, write);
             editor.erase_with_operands(write);
+        }
+    }
+    if !waiting.is_empty() {
+        unit.edit_cfg(edits);
+        let (mut editor, report) = unit.edit();
+        for write in waiting {
+            if editor.func().is_live(write) {
+                sink_to_need(&mut editor, report, &mut liveness, write, &mut CfgEdits::default());
+            }
         }
     }
 }
@@ -120,16 +139,37 @@ fn remove_if_dead(editor: &mut Editor, report: &mut Report, liveness: &mut Liven
     }
 }
 
-fn sink_to_need(editor: &mut Editor, report: &mut Report, liveness: &mut Liveness, write: Inst) {
+/// True if `write` has to wait for the blocks that it has asked `edits` for.
+fn sink_to_need(
+    editor: &mut Editor,
+    report: &mut Report,
+    liveness: &mut Liveness,
+    write: Inst,
+    edits: &mut CfgEdits,
+) -> bool {
     for _ in 0..MAX_SINKS {
         let view = editor.view();
         let is_plain = !view.ssa().behavior(write).is_ordered
             && view.func.as_store(write).is_none_or(|store| store.access.is_simple());
         let location = view.written_location(write).filter(|_| is_plain);
-        let Some(target) = location.and_then(|location| sink::check(&view, liveness, write, &location)) else { return };
+        let Some(edges) = location.and_then(|location| sink::check(&view, liveness, write, &location)) else { break };
+        let mut critical = edges.iter().filter(|edge| view.flow.cfg.predecessors(edge.1).len() > 1).peekable();
+        if critical.peek().is_some() {
+            critical.for_each(|&(from, to)| edits.split_edge(from, to));
+            return true;
+        }
         report.passed(&SUNK, write);
-        sink::apply(editor, write, target);
+        // Each path may need fewer of the bytes than all did together.
+        for moved in sink::apply(editor, write, &edges) {
+            if editor.func().as_store(moved).is_none() {
+                remove_if_dead(editor, report, liveness, moved, true);
+            }
+        }
+        if !editor.func().is_live(write) {
+            break;
+        }
     }
+    false
 }
 
 /// Whether `call` does nothing but write, through its arguments, memory that nothing reads.

@@ -10,55 +10,129 @@
 //! keep:                                    store i32 0, ptr %p
 //!   ret void                               ret void
 //! ```
+//!
+//! The unwind edge of an `invoke` is such a side too. A memset or copy is worth more, so it may pass calls and further
+//! branches, get a block of its own on an edge, and be repeated in a few places.
 
 use memopt_ir::{Block, Inst, MdKind, Op, Position};
 use memopt_memssa::{Direction, Editor, Location, Motion, View};
+use smallvec::SmallVec;
 
 use crate::analysis::liveness::Liveness;
 use crate::utils::budget::Budget;
 
 /// Each successor costs a search.
 const MAX_SUCCESSORS: usize = 4;
+const MAX_SEARCHES: usize = 12;
+/// Each place is a copy of the write. Landing pads are out of the way, so more of them are allowed.
+const MAX_PLACES: usize = 2;
+const MAX_PLACES_WITH_PADS: usize = 4;
 
-/// The one successor of its block in which `write`, whose bytes are `location`, is needed.
-pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location: &Location) -> Option<Block> {
-    let (func, cfg) = (view.func, &view.flow.cfg);
-    let block = func.block_of(write);
-    let successors = cfg.successors(block);
-    let is_target = |&next: &Block| cfg.predecessors(next).len() == 1;
-    if !matches!(func.op(func.terminator(block)), Op::CondBr | Op::Switch)
-        || !(2..=MAX_SUCCESSORS).contains(&successors.len())
-        || !successors.iter().any(is_target)
-    {
-        return None;
-    }
-    let source = func.as_mem_intrinsic(view.ctx, write).and_then(|copy| view.source_location(copy));
-    let is_clear = can_reach_end(view, write, &view.moved_write(location, Direction::Later))
-        && source.is_none_or(|source| can_reach_end(view, write, &view.moved_read(&source, Direction::Later)));
-    let mut needing =
-        successors.iter().copied().filter(|&next| is_clear && !liveness.is_dead_on_edge(view, write, location, next));
-    needing.next().filter(|only| is_target(only) && needing.next().is_none())
+/// The edges on which a write is needed.
+pub(super) type Edges = SmallVec<[(Block, Block); 2]>;
+
+struct Search<'a, 'b> {
+    view: &'b View<'a>,
+    liveness: &'b mut Liveness,
+    write: Inst,
+    is_transfer: bool,
+    /// The move of the write, and that of a copy's read.
+    motions: SmallVec<[Motion; 2]>,
+    searches: usize,
 }
 
-/// Whether `motion` can go from `write` to the end of its block.
-fn can_reach_end(view: &View, write: Inst, motion: &Motion) -> bool {
-    let (mut access, mut budget) = (write, Budget::new(view));
-    while let Some(next) = view.candidate_from(view.ssa().next_access(access), motion.location(), motion.stops()) {
-        access = next;
+/// Where `write`, whose bytes are `location`, can go so that some path does without it.
+pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location: &Location) -> Option<Edges> {
+    let (func, block) = (view.func, view.func.block_of(write));
+    if !forks(view, block) {
+        return None;
+    }
+    let transfer = func.as_mem_intrinsic(view.ctx, write);
+    let source = transfer.and_then(|copy| view.source_location(copy));
+    let read = source.map(|source| view.moved_read(&source, Direction::Later));
+    let motions = [view.moved_write(location, Direction::Later)].into_iter().chain(read).collect();
+    let mut search = Search { view, liveness, write, is_transfer: transfer.is_some(), motions, searches: 0 };
+    let edges = search.edges_below(block, view.ssa().next_access(write))?;
+    let plain = edges.iter().filter(|edge| !func.op(func.first_non_phi(edge.1)).is_pad()).count();
+    let is_few = plain <= if transfer.is_some() { MAX_PLACES } else { 1 } && edges.len() <= MAX_PLACES_WITH_PADS;
+    (is_few && !edges.is_empty()).then_some(edges)
+}
+
+fn forks(view: &View, block: Block) -> bool {
+    matches!(view.func.op(view.func.terminator(block)), Op::CondBr | Op::Switch | Op::Invoke(_))
+        && (2..=MAX_SUCCESSORS).contains(&view.flow.cfg.successors(block).len())
+}
+
+impl Search<'_, '_> {
+    /// The places for a write that stands before the access `first` of `block`. `None` if no path would be spared.
+    fn edges_below(&mut self, block: Block, first: Option<Inst>) -> Option<Edges> {
+        let (view, func, cfg) = (self.view, self.view.func, &self.view.flow.cfg);
+        let is_invoke = matches!(func.op(func.terminator(block)), Op::Invoke(_));
+        let has_own_block = |next: Block| cfg.predecessors(next).len() == 1;
+        if !self.is_transfer && !cfg.successors(block).iter().any(|&next| has_own_block(next)) {
+            return None;
+        }
         // A value that is held across a call takes a register that the callee must save.
-        let is_call = view.func.is_real_call(view.ctx, access);
-        if budget.access(view).is_err() || is_call || view.obstacle(motion, access).is_some() {
+        let may_pass_calls = self.is_transfer || is_invoke && func.operand(self.write, 0).is_const();
+        if !self.motions.iter().all(|motion| can_reach_end(view, first, motion, may_pass_calls)) {
+            return None;
+        }
+        let (mut edges, mut spares_a_path) = (Edges::new(), false);
+        for &next in cfg.successors(block) {
+            self.searches += 1;
+            if self.searches > MAX_SEARCHES {
+                return None;
+            }
+            if self.liveness.is_dead_on_edge(view, self.write, self.motions[0].location(), (block, next)) {
+                spares_a_path = true;
+                continue;
+            }
+            let opening = func.op(func.first_non_phi(next));
+            let goes_on = (self.is_transfer || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
+            if let Some(deeper) = goes_on.then(|| self.edges_below(next, view.ssa().first_access(next))).flatten() {
+                spares_a_path = true;
+                edges.extend(deeper);
+                continue;
+            }
+            let has_place = match opening {
+                Op::LandingPad { .. } => has_own_block(next),
+                _ => !opening.is_pad() && (has_own_block(next) || self.is_transfer && func.can_split_edge(block, next)),
+            };
+            edges.push(has_place.then_some((block, next))?);
+        }
+        spares_a_path.then_some(edges)
+    }
+}
+
+/// Whether `motion` can go past the access `first` and the rest of its block.
+fn can_reach_end(view: &View, first: Option<Inst>, motion: &Motion, may_pass_calls: bool) -> bool {
+    let (mut next, mut budget) = (first, Budget::new(view));
+    while let Some(access) = view.candidate_from(next, motion.location(), motion.stops()) {
+        let is_held = !may_pass_calls && view.func.is_real_call(view.ctx, access);
+        if budget.access(view).is_err() || is_held || view.obstacle(motion, access).is_some() {
             return false;
         }
+        next = view.ssa().next_access(access);
     }
     true
 }
 
-pub(super) fn apply(editor: &mut Editor, write: Inst, target: Block) {
+/// Moves `write` to the ends of `edges`, each of which is the only way into its block. Gives the writes that result.
+pub(super) fn apply(editor: &mut Editor, write: Inst, edges: &Edges) -> SmallVec<[Inst; 2]> {
     let ctx = editor.ctx();
+    let start = |editor: &Editor, to| Position::Before(editor.func().first_insertion_point(to).expect("it was checked"));
+    let first = start(editor, edges[0].1);
     editor.modify(write, |func| {
         // It may pass the start of a new instance of its scopes.
         func.retain_metadata(ctx, write, |kind| !matches!(kind, MdKind::ALIAS_SCOPE | MdKind::NOALIAS));
-        func.move_to(write, Position::Before(func.first_non_phi(target)));
+        func.move_to(write, first);
     });
+    let repeat = |&(_, to): &(Block, Block)| {
+        editor.insert(start(editor, to), None, |cursor| {
+            let copy = cursor.func.clone_inst(write);
+            cursor.func.insert(copy, cursor.position);
+            copy
+        })
+    };
+    [write].into_iter().chain(edges[1..].iter().map(repeat)).collect()
 }

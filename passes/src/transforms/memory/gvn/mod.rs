@@ -15,6 +15,7 @@
 mod assemble;
 mod copies;
 mod forward;
+mod halves;
 mod non_local;
 mod pre;
 mod profitability;
@@ -246,8 +247,45 @@ impl Gvn {
             self.wait(Waiting { load: load.inst, first_block: view.func.entry(), reason });
             return Ok(());
         }
-        let lower_bound = self.bound.find_lower_bound(&view, load, &location, clobber, earlier).ok_or(reason)?;
-        self.remove_non_local(editor, report, load, lower_bound, reason)
+        let lower_bound = self.bound.find_lower_bound(&view, load, &location, clobber, earlier);
+        let result = lower_bound.ok_or(reason).and_then(|bound| self.remove_non_local(editor, report, load, bound, reason));
+        let may_assemble = self.uses.assembly && load.access.is_simple() && self.bound.has_narrower_write(&location);
+        result.or_else(|reason| {
+            let is_removed = may_assemble && self.remove_in_parts(editor, report, load, &location, clobber);
+            if is_removed { Ok(()) } else { Err(reason) }
+        })
+    }
+
+    /// Cuts `load` into parts and replaces each, if every path has the value of every part. True if it has.
+    fn remove_in_parts(
+        &mut self,
+        editor: &mut Editor,
+        report: &mut Report,
+        load: Load,
+        location: &Location,
+        clobber: Clobber,
+    ) -> bool {
+        let view = editor.view();
+        let Some(parts) = halves::find_parts(&view, load, location, clobber) else { return false };
+        let is_available = |bytes| {
+            let (load, location) = halves::part_of(&view, load, location, bytes);
+            let (dead, paths, budget) = (&self.dead, &mut self.paths, Budget::new(&view));
+            let mut search = Search { view, dead, paths, load, location, lower_bound: 0, budget, follows_selects: false };
+            matches!(forward::check(&view, load, &location, None), Forwarding::From(_))
+                || search.start() && search.is_fully_available() == Ok(true)
+        };
+        if !parts.iter().all(is_available) {
+            return false;
+        }
+        report.passed(&ASSEMBLED, load.inst);
+        for part in halves::apply(editor, load, parts) {
+            let location = editor.view().location(part.inst).expect("a load has a location");
+            match forward::check(&editor.view(), part, &location, None) {
+                Forwarding::From(source) => forward::apply(editor, report, part, source),
+                Forwarding::Stopped(_, reason) => _ = self.remove_non_local(editor, report, part, 0, reason),
+            }
+        }
+        true
     }
 
     fn wait(&mut self, waiting: Waiting) {

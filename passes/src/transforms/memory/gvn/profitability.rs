@@ -9,12 +9,18 @@ use smallvec::SmallVec;
 
 use super::non_local::{Content, Search};
 use super::pre::Insertion;
+use crate::utils::weights::is_rare_edge;
 
 /// A value that is carried through more blocks is taken to meet a call.
 const MAX_BLOCKS: usize = 32;
 
 /// Whether the loads that PRE plans are likely to cost less than the one that they replace.
 pub(super) fn pays(search: &Search, insertions: &[Insertion]) -> bool {
+    // By the weights, the new loads and their registers are off the hot path.
+    let view = &search.view;
+    if !insertions.is_empty() && insertions.iter().all(|it| is_rare_edge(view.ctx, view.func, it.from, it.to)) {
+        return !crosses_call(search, insertions);
+    }
     // Far from the old load, a new one keeps its result alive for long, and a new address its operands too.
     let is_far = |insertion: &Insertion| insertion.to != search.root();
     let is_translated = |insertion: &Insertion| insertion.address.key() != search.location.address.key();
@@ -47,7 +53,9 @@ fn crosses_call(search: &Search, insertions: &[Insertion]) -> bool {
                 |access| view.location(access).is_some_and(|own| own.address.key() == node.location.address.key());
             let backwards =
                 std::iter::successors(view.ssa().last_access(from), |&access| view.ssa().previous_access(access));
-            if backwards.take(MAX_BLOCKS).take_while(|&access| !has_value(access)).any(is_call) {
+            // A spill around a rare call costs little.
+            let has_call = backwards.take(MAX_BLOCKS).take_while(|&access| !has_value(access)).any(is_call);
+            if has_call && !is_rare_edge(view.ctx, view.func, from, to) {
                 return true;
             }
             blocks.extend(matches!(node.content, Content::Transparent).then_some(from));

@@ -3,7 +3,7 @@
 //! Most loads read an address that nothing before them touches, and must not cost a search of blocks.
 
 use memopt_ir::{Inst, Load, Op, Value};
-use memopt_memssa::{BaseKind, Clobber, Location, State, View};
+use memopt_memssa::{AddressKey, BaseKind, Clobber, Location, State, View};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::redundancy::Lookup;
@@ -12,6 +12,8 @@ use crate::analysis::redundancy::Lookup;
 pub(super) struct SearchBound {
     /// The first position at which each base is written by something that could hold a load at another offset.
     wide_writes: FxHashMap<Value, u32>,
+    /// Each address at which a word or less is stored, with the narrowest size.
+    narrow_writes: FxHashMap<AddressKey, u64>,
 }
 
 impl SearchBound {
@@ -22,7 +24,16 @@ impl SearchBound {
                 .entry(location.address.base)
                 .and_modify(|first| *first = position.min(*first))
                 .or_insert(position);
+        } else if let Some(bytes) = location.size.bytes() {
+            self.narrow_writes.entry(location.address.key()).and_modify(|least| *least = bytes.min(*least)).or_insert(bytes);
         }
+    }
+
+    /// Whether a store so far has written the start, the middle or the end of `location`, and not all of it.
+    pub(super) fn has_narrower_write(&self, location: &Location) -> bool {
+        let Some(bytes @ 2..=16) = location.size.bytes() else { return false };
+        let size_at = |offset: u64| self.narrow_writes.get(&location.address.plus(offset as i64).key());
+        [0, bytes / 2, bytes - 1].into_iter().any(|offset| size_at(offset).is_some_and(|&size| size < bytes))
     }
 
     /// The position before which no block can have the value of `load`; `None` if a search cannot succeed.

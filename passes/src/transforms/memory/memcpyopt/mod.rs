@@ -4,6 +4,8 @@
 //! - `arguments`: a call is handed the original, and not a copy that it only reads.
 //! - `call_slot`: a call writes its result where it would be copied to.
 //! - `coalesce`: two objects joined by a copy become one.
+//! - `split`: a copy of something that was written in pieces.
+//! - `allocate_first`: a block is allocated before the value that is to be copied into it is made.
 //! - `widen`: a copy takes in a neighbouring load and store.
 //! - `memset`: neighbouring stores of one byte become a memset.
 //!
@@ -11,16 +13,18 @@
 //! untouched in between. Most leave the first copy dead, for `dse` to remove.
 //! Cost: a few bounded walks for each copy.
 
+mod allocate_first;
 mod arguments;
 mod call_slot;
 mod coalesce;
 mod forward;
 mod lifetimes;
 mod memset;
+mod split;
 mod widen;
 
 use memopt_ir::{Inst, Intrinsic, Load, MemSource, Op, Store, Value};
-use memopt_memssa::{AccessKind, Alias, Editor, Location, View};
+use memopt_memssa::{AccessKind, Alias, BaseKind, Editor, Location, View};
 
 use crate::analysis::liveness::Liveness;
 use crate::pass::Action;
@@ -41,6 +45,8 @@ statistics!("memcpyopt" {
     READ_ONLY "read-only arguments forwarded",
     CALL_SLOTS "call results written in place",
     COALESCED "objects merged across a copy",
+    SPLIT "copies split by what wrote their source",
+    ALLOCATED_FIRST "allocations moved above the making of their contents",
     WIDENED "stores taken into a neighbouring copy",
     MEMSETS "memsets formed from stores",
     PAIRS "aggregate loads and stores turned into copies",
@@ -54,6 +60,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
 
 /// How many times one copy is forwarded before the pass moves on. Earlier copies have been forwarded already.
 const MAX_FORWARDS: usize = 4;
+
+const MAX_ALLOCATIONS_MOVED: usize = 16;
 
 /// A memcpy or memmove, or a load whose only use is a store.
 #[derive(Clone, Copy)]
@@ -98,12 +106,14 @@ struct MemCpyOpt<'a> {
     liveness: Liveness,
     coalesces: bool,
     widens: bool,
+    /// The copies from a slot into a new block that have stayed.
+    into_heap: Vec<Inst>,
 }
 
 fn run(unit: &mut Unit) {
     let (scratch, coalesces, widens) = (unit.scratch, unit.is_on(&COALESCE), unit.is_on(&WIDEN));
     let (mut editor, report) = unit.edit();
-    let mut pass = MemCpyOpt { report, liveness: Liveness::default(), coalesces, widens };
+    let mut pass = MemCpyOpt { report, liveness: Liveness::default(), coalesces, widens, into_heap: Vec::new() };
     let mut accesses = bumpalo::collections::Vec::new_in(scratch);
     let mut has_copies = false;
     for &block in editor.flow().loops().order() {
@@ -121,6 +131,16 @@ fn run(unit: &mut Unit) {
             } else if has_copies && matches!(view.func.op(access), Op::Call(_) | Op::Invoke(_)) {
                 arguments::forward(&mut editor, pass.report, access);
             }
+        }
+    }
+    // Each move changes the graph, and so costs a new MemorySSA.
+    for writer in pass.into_heap.into_iter().take(MAX_ALLOCATIONS_MOVED) {
+        let (editor, report) = unit.edit();
+        let copy = editor.func().is_live(writer).then(|| Copy::of(&editor.view(), writer)).flatten();
+        if let Some(plan) = copy.and_then(|copy| allocate_first::check(&editor.view(), copy)) {
+            report.passed(&ALLOCATED_FIRST, writer);
+            let ctx = unit.ctx;
+            allocate_first::apply(ctx, unit.edit_freely().0, plan);
         }
     }
 }
@@ -160,6 +180,10 @@ impl MemCpyOpt<'_> {
             };
             return match self.write_in_place(editor, copy) {
                 Ok(()) => {}
+                Err(_) if let Some(pieces) = split::check(&editor.view(), copy) => {
+                    self.report.passed(&SPLIT, copy.writer);
+                    split::apply(editor, copy, pieces);
+                }
                 Err(Missed::UnsuitableObject) => self.keep(editor, copy, reason),
                 Err(reason) => self.keep(editor, copy, reason),
             };
@@ -189,6 +213,8 @@ impl MemCpyOpt<'_> {
     fn keep(&mut self, editor: &mut Editor, copy: Copy, reason: Missed) {
         self.report.missed(copy.writer, reason);
         let view = editor.view();
+        let kinds = (copy.source.address.kind, copy.dest.address.kind);
+        self.into_heap.extend((kinds == (BaseKind::Stack, BaseKind::Fresh)).then_some(copy.writer));
         let transfer = view.func.as_mem_intrinsic(view.ctx, copy.writer).expect("a pair is not kept here");
         if let (Intrinsic::Memmove, MemSource::Pointer(source)) = (transfer.intrinsic, transfer.source)
             && are_disjoint(&view, &copy.source, &copy.dest)

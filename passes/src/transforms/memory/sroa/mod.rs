@@ -52,10 +52,11 @@ statistics!("sroa" {
 });
 
 static PRESERVE_CFG: Switch = Switch { name: "preserve-cfg", default: false };
+static WIDE_COPIES: Switch = Switch { name: "wide-copies", default: false };
 
 pub(crate) static PASS: PassInfo = PassInfo {
     statistics: STATISTICS,
-    switches: &[&PRESERVE_CFG],
+    switches: &[&PRESERVE_CFG, &WIDE_COPIES],
     ignored_parameters: &["modify-cfg"],
     ..PassInfo::new("sroa", "Splits stack slots and turns the pieces into SSA values", Action::Function(run))
 };

@@ -22,6 +22,9 @@ const MAX_GROWTH: usize = 64;
 /// Accesses that straddle one another share an integer of at most this many bytes.
 const MAX_STRADDLED_BYTES: u64 = 16;
 
+/// Under `wide-copies`, a piece that is only copied may take two vector registers.
+const MAX_VECTOR_BYTES: u64 = 32;
+
 /// Where a piece's bytes go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Home {
@@ -91,14 +94,32 @@ pub(super) fn plan<'a>(unit: &Unit<'a>, slots: Vec<Uses<'a>>, refused: &mut Vec<
         slot.make_pieces(ctx);
     }
     plan.share_types(ctx);
+    let uses_vectors = unit.is_on(&super::WIDE_COPIES) && has_vector_registers(ctx, func);
     for slot in &mut plan.slots {
-        slot.house_copied_pieces(ctx, func);
+        slot.house_copied_pieces(ctx, func, uses_vectors);
         slot.stays |= slot.is_best_as_it_is();
         if slot.stays {
             refused.push((slot.uses.alloca, slot.reason_to_stay(ctx, func)));
         }
     }
     plan
+}
+
+/// Whether `func` may use registers of 16 bytes, as it may on x86-64 and AArch64 outside a kernel. A non-integral pointer
+/// could not pass through one.
+fn has_vector_registers(ctx: &Context, func: &Function) -> bool {
+    let forbids = |(key, value): (memopt_ir::Symbol, memopt_ir::Symbol)| match ctx.symbol(key) {
+        b"use-soft-float" => ctx.symbol(value) == b"true",
+        b"target-features" => {
+            let features = ctx.symbol(value).split(|&byte| byte == b',');
+            features.into_iter().any(|it| matches!(it, b"-sse" | b"-sse2" | b"-neon" | b"+soft-float"))
+        }
+        _ => false,
+    };
+    [b"x86_64".as_slice(), b"aarch64", b"arm64"].iter().any(|architecture| ctx.triple().starts_with(architecture))
+        && !func.attrs(ctx).has(memopt_ir::AttrKind::NoImplicitFloat)
+        && !func.attrs(ctx).strings().any(forbids)
+        && !ctx.data_layout().has_non_integral_pointers()
 }
 
 impl<'a> Plan<'a> {
@@ -248,7 +269,7 @@ impl Slot<'_> {
     }
 
     /// Settles the pieces that no load or store, here or across a copy, has given a type.
-    fn house_copied_pieces(&mut self, ctx: &Context, func: &Function) {
+    fn house_copied_pieces(&mut self, ctx: &Context, func: &Function, uses_vectors: bool) {
         let Op::Alloca { ty: slot_type, .. } = func.op(self.uses.alloca) else { unreachable!("a slot is an alloca") };
         for piece in self.pieces.iter_mut().filter(|piece| piece.is_only_copied()) {
             let size = piece.end - piece.start;
@@ -259,6 +280,9 @@ impl Slot<'_> {
                 // A non-integral pointer may not pass through an integer.
                 Some(ty) if ctx.is_pointer(ctx.scalar_type(ty)) => Home::Memory,
                 _ if matches!(size, 1 | 2 | 4 | 8) => Home::Register(ctx.int_type(8 * size as u32)),
+                _ if uses_vectors && size.is_multiple_of(4) && size <= MAX_VECTOR_BYTES => {
+                    Home::Register(ctx.vector_type(Type::I8, size as u32))
+                }
                 _ => Home::Memory,
             };
         }
