@@ -6,6 +6,7 @@
 ; RUN: cat %t/main.ll %t/foreign-norecurse.ll | %{sets} 2>&1 | FileCheck --check-prefix=ONCE %s
 ; RUN: cat %t/main.ll %t/hook.ll | %{sets} 2>&1 | FileCheck --check-prefix=AGAIN %s
 ; RUN: cat %t/main.ll %t/recursive.ll | %{sets} 2>&1 | FileCheck --check-prefix=AGAIN %s
+; RUN: cat %t/main.ll %t/handler.ll | %{sets} 2>&1 | FileCheck --check-prefix=AGAIN %s
 ; RUN: cat %t/main.ll %t/quiet.ll %t/visible.ll | %{sets} 2>&1 | FileCheck --check-prefix=SHARED %s
 ; RUN: cat %t/main.ll %t/coroutine.ll | %{sets} 2>&1 | FileCheck --check-prefix=SHARED %s
 
@@ -68,6 +69,14 @@ define internal void @rest() {
   ret void
 }
 attributes #0 = { nounwind }
+
+;--- handler.ll
+declare i32 @atexit(ptr)
+define internal void @rest() {
+  call i32 @atexit(ptr @main)
+  ret void
+}
+attributes #0 = { norecurse }
 
 ;--- visible.ll
 define void @reset() {

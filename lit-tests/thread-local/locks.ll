@@ -64,3 +64,38 @@ define i32 @keeps_lock_whose_result_is_used() {
   call i32 @pthread_mutex_unlock(ptr %mutex)
   ret i32 %status
 }
+
+; CHECK-LABEL: @keeps_mutex_whose_bytes_are_read(
+; CHECK: @pthread_mutex_lock
+; CHECK: @pthread_mutex_unlock
+define i32 @keeps_mutex_whose_bytes_are_read() {
+  %box = alloca [48 x i8]
+  call i32 @pthread_mutex_lock(ptr %box)
+  %field = getelementptr i8, ptr %box, i64 8
+  %owner = load i32, ptr %field
+  call i32 @pthread_mutex_unlock(ptr %box)
+  ret i32 %owner
+}
+
+; CHECK-LABEL: @keeps_mutex_that_is_copied(
+; CHECK: @pthread_mutex_lock
+; CHECK: @pthread_mutex_unlock
+define void @keeps_mutex_that_is_copied(ptr %copy) {
+  %box = alloca [48 x i8]
+  call i32 @pthread_mutex_lock(ptr %box)
+  call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %box, i64 48, i1 false)
+  call i32 @pthread_mutex_unlock(ptr %box)
+  ret void
+}
+
+; CHECK-LABEL: @reads_only_what_mutex_guards(
+; CHECK-NOT: @pthread
+; CHECK: ret i32
+define i32 @reads_only_what_mutex_guards() {
+  %box = alloca [48 x i8]
+  call i32 @pthread_mutex_lock(ptr %box)
+  %field = getelementptr i8, ptr %box, i64 40
+  %data = load i32, ptr %field
+  call i32 @pthread_mutex_unlock(ptr %box)
+  ret i32 %data
+}

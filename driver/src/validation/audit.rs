@@ -9,7 +9,7 @@ use std::fmt;
 use memopt_check::{Fault, FaultKind, Origin, Program, Touch, Watcher};
 use memopt_ir::cfg::Flow;
 use memopt_ir::text::FunctionPrinter;
-use memopt_ir::{Block, Function, Global, Inst, Module, Op};
+use memopt_ir::{AttrKind, Block, Function, Global, Inst, Module, Op};
 use memopt_memssa::{Alias, Clobber, Effects, Memory, ModuleFacts, Site, State, View};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,6 +62,8 @@ struct Auditor<'a> {
     functions: FxHashMap<Global, &'a Function>,
     analyses: FxHashMap<Global, (Flow, Memory)>,
     escaped: Vec<Site>,
+    /// The module's own functions with `allockind`, whose blocks the interpreter sees as parts of some other object.
+    allocators: FxHashSet<Global>,
     stack: Vec<Activation>,
     now: Time,
     written: FxHashMap<u64, Time>,
@@ -73,12 +75,14 @@ struct Auditor<'a> {
 
 /// Runs `main` for at most `step_limit` instructions, and holds what it does against the analyses that `facts` sets up.
 pub fn check_analyses(module: &Module, facts: &ModuleFacts, step_limit: u64) -> Audit {
+    let is_allocator = |func: &&Function| func.attrs(&module.ctx).has(AttrKind::AllocKind);
     let mut auditor = Auditor {
         module,
         facts,
         functions: module.functions.iter().map(|func| (func.global(), func)).collect(),
         analyses: FxHashMap::default(),
         escaped: facts.points_to().into_iter().flat_map(|sets| sets.escaped()).collect(),
+        allocators: module.functions.iter().filter(is_allocator).map(Function::global).collect(),
         stack: Vec::new(),
         now: 0,
         written: FxHashMap::default(),
@@ -95,8 +99,17 @@ pub fn check_analyses(module: &Module, facts: &ModuleFacts, step_limit: u64) -> 
     Audit { stopped, ..auditor.audit }
 }
 
+/// What the sets cannot tell of where an object comes from.
+#[derive(Clone, Copy)]
+struct Disguise {
+    /// Its call is no allocation site, as `realloc` is not, so its block is from the outside.
+    is_from_outside: bool,
+    /// An allocator of the module may have cut blocks out of it, if it has escaped.
+    may_be_pool: bool,
+}
+
 /// Whether the points-to set of `access` has an object of this origin.
-fn is_in_set(view: &View, escaped: &[Site], access: Inst, origin: Origin) -> Option<bool> {
+fn is_in_set(view: &View, escaped: &[Site], access: Inst, origin: Origin, disguise: Disguise) -> Option<bool> {
     let pointer = *view.func.operands(access).last()?;
     let pointees = view.effects().facts.points_to()?.pointees(view, pointer)?;
     let is_it = |site: Site| match (site, origin) {
@@ -106,8 +119,9 @@ fn is_in_set(view: &View, escaped: &[Site], access: Inst, origin: Origin) -> Opt
         (Site::Heap(owner, call), Origin::Heap(function, inst)) => owner != function || call == inst.into(),
         _ => false,
     };
-    let has_escaped = || origin == Origin::Outside || escaped.iter().copied().any(is_it);
-    Some(pointees.iter().any(|pointee| is_it(pointee.site) || matches!(pointee.site, Site::Outside) && has_escaped()))
+    let has_escaped = || origin == Origin::Outside || disguise.is_from_outside || escaped.iter().copied().any(is_it);
+    let stands_for_escaped = |site| site == Site::Outside || disguise.may_be_pool && matches!(site, Site::Heap(..));
+    Some(pointees.iter().any(|pointee| is_it(pointee.site) || stands_for_escaped(pointee.site) && has_escaped()))
 }
 
 impl Auditor<'_> {
@@ -127,8 +141,13 @@ impl Auditor<'_> {
         let wrong = |what: String| Err(format!("in @{}, {} {what}", ctx.global_name(function), quote(inst)));
         let location = view.location(inst).expect("a load or store has a location");
 
+        let disguise = || Disguise {
+            is_from_outside: matches!(touch.origin, Origin::Heap(owner, call)
+                if Effects { func: self.functions[&owner], ..effects }.allocation(call).is_none()),
+            may_be_pool: !self.allocators.is_empty(),
+        };
         if self.seen_objects.insert((function, inst, touch.origin))
-            && let Some(is_inside) = is_in_set(&view, &self.escaped, inst, touch.origin)
+            && let Some(is_inside) = is_in_set(&view, &self.escaped, inst, touch.origin, disguise())
         {
             self.audit.pointers += 1;
             if !is_inside {
@@ -188,7 +207,11 @@ impl Watcher for Auditor<'_> {
     }
 
     fn left_function(&mut self) {
-        self.stack.pop();
+        let function = self.stack.pop().and_then(|activation| activation.function);
+        if function.is_some_and(|function| self.allocators.contains(&function)) {
+            // The same addresses may belong to a new block from here on.
+            self.stack.iter_mut().for_each(|activation| activation.accessors.clear());
+        }
     }
 
     fn entered_block(&mut self, block: Block) {

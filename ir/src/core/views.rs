@@ -92,6 +92,13 @@ impl<'a> Call<'a> {
         self.function_attrs().iter().any(|set| set.has(kind))
     }
 
+    /// Whether the call may return a second time, as `setjmp` does. No attribute says so of `llvm.eh.sjlj.setjmp`.
+    #[inline]
+    pub fn returns_twice(&self) -> bool {
+        let is_builtin = |callee| self.ctx.symbol(self.ctx.global(callee).name) == b"llvm.eh.sjlj.setjmp";
+        self.has(AttrKind::ReturnsTwice) || self.target.is_some_and(is_builtin)
+    }
+
     /// Whether the result has this attribute.
     pub fn result_has(&self, kind: AttrKind) -> bool {
         self.result_attrs().iter().any(|set| set.has(kind))

@@ -78,6 +78,12 @@ impl Effects<'_> {
         })
     }
 
+    /// Whether the allocation `inst` gives no more bytes than it is asked for. `allocsize` promises only a minimum.
+    pub(crate) fn allocates_exactly(&self, inst: Inst) -> bool {
+        let role = self.library_function(&self.call(inst)).map(|known| known.role);
+        matches!(role, Some(Role::Allocate(_) | Role::AllocateZeroed))
+    }
+
     /// Whether a sanitizer watches this function's allocations, and would miss a leak or a second free if one went.
     pub fn is_heap_watched(&self) -> bool {
         use AttrKind::{SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeMemory, SanitizeThread};

@@ -135,7 +135,9 @@ pub(crate) fn is_end_of_long_jump(ctx: &Context, global: Global) -> bool {
     data.function().is_some_and(|function| {
         let (attrs, name) = (ctx.attrs(ctx.attr_list(function.attrs).function), ctx.symbol(data.name));
         // The C library has `_longjmp`, `siglongjmp` and `__longjmp_chk` too, and LLVM `llvm.eh.sjlj.longjmp`.
-        attrs.has(AttrKind::ReturnsTwice) || name.ends_with(b"longjmp") || name == b"__longjmp_chk"
+        attrs.has(AttrKind::ReturnsTwice)
+            || name.ends_with(b"longjmp")
+            || matches!(name, b"__longjmp_chk" | b"llvm.eh.sjlj.setjmp")
     })
 }
 

@@ -146,7 +146,7 @@ impl<'a> Effects<'a> {
         if let Some(memopt_ir::ConstKind::InlineAsm(asm)) = self.ctx.const_kind(call.callee) {
             is_ordered = asm.side_effect;
         }
-        if has(AttrKind::ReturnsTwice) {
+        if call.returns_twice() {
             memory = MemoryEffects::ANY;
         }
         // `mustprogress` proves nothing here: the callee may call an endless function that lacks it.
@@ -171,7 +171,7 @@ impl<'a> Effects<'a> {
     }
 
     /// Whether the callee is defined in this module, and the linker cannot put another in its place.
-    pub(crate) fn has_body_here(&self, call: &Call) -> bool {
+    fn has_body_here(&self, call: &Call) -> bool {
         call.target
             .map(|callee| self.ctx.global(callee))
             .is_some_and(|data| !data.is_declaration() && !data.is_interposable())

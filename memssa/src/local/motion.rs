@@ -51,8 +51,8 @@ enum Releases {
     /// None: no other thread can get the object, or the alias analyses have already counted what others may do to it.
     #[default]
     None,
-    /// Fences, atomics and calls within the module. Only a caller can publish the object, and it is taken not to rely
-    /// on a fence that is hidden in some other module's function.
+    /// Fences, atomics and all calls but the direct ones of declarations. Only a caller can publish the object, and it
+    /// is taken not to rely on a fence that is hidden in some other module's function.
     Visible,
     /// Every instruction that may synchronize.
     All,
@@ -189,7 +189,8 @@ impl View<'_> {
         let is_release = || match barriers.releases {
             Releases::None => false,
             Releases::Visible => {
-                self.func.as_call(self.ctx, inst).is_none_or(|call| self.effects().has_body_here(&call))
+                let callee = self.func.as_call(self.ctx, inst).and_then(|call| call.target);
+                callee.is_none_or(|callee| !self.ctx.global(callee).is_declaration())
             }
             Releases::All => true,
         };

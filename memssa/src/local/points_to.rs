@@ -35,7 +35,12 @@ impl PointsTo {
     #[inline]
     fn node(&self, view: &View, base: Value) -> Option<Node> {
         let body = &self.bodies[view.func.global()];
-        if base.is_const() { Some(self.globals[view.ctx.as_global(base)?]?.1) } else { body.node(base) }
+        if base.is_const() {
+            return Some(self.globals[view.ctx.as_global(base)?]?.1);
+        }
+        let node = body.node(base)?;
+        let is_stale = self.narrowed_by_order.contains(node.index()) && body.has_moved(view.func, base);
+        (!is_stale).then_some(node)
     }
 
     /// The set of the base of `address`, if it can be relied on.
@@ -99,7 +104,12 @@ impl PointsTo {
 
     /// What `shape-aa` has found of the structure that `pointer` leads to, if these sets are its.
     pub fn shape(&self, view: &View, pointer: Value) -> Option<Shape> {
-        Some(self.shapes.as_ref()?.shape(view.func.global(), view.address(pointer).base))
+        let (shapes, function, base) = (self.shapes.as_ref()?, view.func.global(), view.address(pointer).base);
+        Some(if self.bodies[function].has_moved(view.func, base) {
+            Shape::Unknown
+        } else {
+            shapes.shape(function, base)
+        })
     }
 
     /// The one function that `pointer` is the address of, unless it is null or undefined.
@@ -134,8 +144,15 @@ impl PointsTo {
             let is_called = self.copies.as_ref().is_some_and(|copies| !copies.is_uncalled[view.func.global()]);
             return is_called && self.solver == crate::Solver::FlowSensitive;
         }
-        self.are_sets_apart(&self.objects, (first, a), (second, b))
-            || self.are_copies_apart(view, a, b)
+        if self.are_sets_apart(&self.objects, (first, a), (second, b)) {
+            return true;
+        }
+        let has_moved =
+            |location: &Location| self.bodies[view.func.global()].has_moved(view.func, location.address.base);
+        if has_moved(a) || has_moved(b) {
+            return false;
+        }
+        self.are_copies_apart(view, a, b)
             || self.shapes.as_ref().is_some_and(|shapes| {
                 shapes.are_apart(view.func.global(), [a.address.base, b.address.base], a.is_current() && b.is_current())
             })
@@ -238,8 +255,18 @@ impl PointsTo {
             let node = pointer.and_then(|pointer| self.node(view, view.address(pointer).base));
             node.is_some_and(|node| self.solution.of(node).objects.listed.iter().eq([object]))
         };
+        // A pass may have copied a call that frees the object, or the call that makes it.
+        let may_be_copy = |inst: Inst| {
+            let may_be_it =
+                |pointer| self.set(view, &view.address(pointer)).is_none_or(|set| set.objects.listed.contains(object));
+            view.effects().allocation(inst).is_some() || view.effects().freed_pointer(inst).is_some_and(may_be_it)
+        };
+        let body = &self.bodies[view.func.global()];
+        if body.newer_insts(view.func).any(may_be_copy) {
+            return None;
+        }
         let mut frees = Vec::new();
-        for &(call, node) in &self.bodies[view.func.global()].frees {
+        for &(call, node) in &body.frees {
             if self.solution.of(node).objects.listed.contains(object) && frees.last() != Some(&call) {
                 frees.push(frees_only_it(call).then_some(call)?);
             }

@@ -4,13 +4,14 @@ use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::cfg::Cfg;
 use memopt_ir::{
-    AttrKind, Call, Captures, CastOp, Global, Inst, Intrinsic, MemIntrinsic, MemSource, MemoryEffects, MemoryKind,
-    ModRef, Op, Type, Value, ValueKind,
+    Align, AttrKind, BinOp, Block, Call, Captures, CastOp, Function, Global, Inst, Intrinsic, MemIntrinsic, MemSource,
+    MemoryEffects, MemoryKind, ModRef, Op, Type, Value, ValueKind,
 };
+use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Order};
 use super::carriers::{holds_pointers, scalars};
-use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Offsets, Shift, Signature, Site};
+use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Object, Offsets, Shift, Signature, Site, Size};
 use super::entry::runs_foreign_code;
 use super::locks::MutexCall;
 use super::outline::Outline;
@@ -36,7 +37,13 @@ pub(crate) struct Body {
     /// The calls that may free a pointer without a body that says so.
     pub(crate) frees: Vec<(Inst, Node)>,
     /// The calls on a mutex, in the order of their indices.
-    pub(crate) mutexes: Vec<(Inst, Node)>,
+    pub(crate) mutexes: Vec<(Inst, (Node, Extent))>,
+    /// What else it reads or lends to the outside, if the module has mutexes.
+    pub(crate) reads: Vec<(Node, Extent)>,
+    /// The block that each instruction was in, if the analysis follows order.
+    blocks: Vec<PackedOption<Block>>,
+    /// Whether the module names it other than as the callee of a direct call.
+    pub(crate) is_address_used: bool,
     /// Whether it does what the constraints cannot express, so that all its pointers have escaped.
     pub(crate) is_open: bool,
     /// Whether it calls code, other than through its own pointers, that may in turn call anything by name.
@@ -58,6 +65,29 @@ impl Body {
     pub(crate) fn node(&self, value: Value) -> Option<Node> {
         self.nodes.get(self.slot(value)?)?.expand()
     }
+
+    /// The instructions that `func` has gained since its constraints were made.
+    pub(crate) fn newer_insts<'a>(&self, func: &'a Function) -> impl Iterator<Item = Inst> + use<'a> {
+        (self.nodes.len() - self.arg_count..func.inst_capacity()).map(Inst::new).filter(|&inst| func.is_live(inst))
+    }
+
+    pub(crate) fn remember_blocks(&mut self, func: &Function) {
+        self.blocks = vec![None.into(); func.inst_capacity()];
+        func.all_insts().for_each(|inst| self.blocks[inst.index()] = func.block_of(inst).into());
+    }
+
+    /// Whether `value` has left the block that was remembered for it. What follows from order holds only for the runs
+    /// that get that far, and a hoisted value is computed in others too:
+    ///
+    /// ```llvm
+    /// store ptr @a, ptr %null     ; no run gets past this,
+    /// %p = load ptr, ptr @slot    ; so %p has no target here, and has one once it is hoisted
+    /// ```
+    pub(crate) fn has_moved(&self, func: &Function, value: Value) -> bool {
+        let Some(inst) = value.as_inst() else { return false };
+        let home = self.blocks.get(inst.index());
+        home.is_some_and(|home| !func.is_live(inst) || home.expand() != Some(func.block_of(inst)))
+    }
 }
 
 struct BodyBuilder<'a, 'm> {
@@ -66,6 +96,8 @@ struct BodyBuilder<'a, 'm> {
     addresses: Addresses,
     body: Body,
     result: Node,
+    /// The places that [`forget_offsets`](Self::forget_offsets) has been given.
+    forgotten: FxHashSet<(Node, Extent)>,
 }
 
 pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
@@ -76,7 +108,8 @@ pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
         Body { nodes: vec![None.into(); arg_count + func.inst_capacity()], arg_count, is_open, ..Body::default() };
     let signature = module.signature(func.global()).cloned();
     let result = signature.as_ref().and_then(|signature| signature.result).unwrap_or(Node::OUTSIDE);
-    let mut builder = BodyBuilder { module, effects, addresses: Addresses::default(), body, result };
+    let (addresses, forgotten) = Default::default();
+    let mut builder = BodyBuilder { module, effects, addresses, body, result, forgotten };
     let mut ends = Vec::new();
     let mut mark =
         |module: &Builder| ends.extend((module.order == Order::Kept).then_some(module.constraints.list.len()));
@@ -103,7 +136,7 @@ pub(crate) fn build(module: &mut Builder, effects: Effects) -> Body {
     }
     body.accesses.sort_unstable_by_key(|access| access.0);
     body.accesses.dedup();
-    body.mutexes.sort_unstable();
+    body.mutexes.sort_unstable_by_key(|call| call.0);
     body
 }
 
@@ -129,8 +162,15 @@ impl BodyBuilder<'_, '_> {
                 self.body.nodes[arg.index()] = passed.into();
                 continue;
             };
-            let copy = self.new_object(Site::Stack(self.owner(), arg.into()), arg.into(), ctx.alloc_bytes(ty));
-            self.copy_memory((copy, Offsets::exactly(0)), (passed, Offsets::exactly(0)), ctx.alloc_bytes(ty));
+            let (start, bytes) = (Offsets::exactly(0), ctx.alloc_bytes(ty));
+            let size = bytes.map_or(Size::Unknown, Size::Exactly);
+            let (copy, _) = self.new_object(Site::Stack(self.owner(), arg.into()), arg.into(), size);
+            self.note_read((passed, Extent::ALL));
+            self.copy_memory((copy, start), (passed, start), bytes);
+            let align = func.arg_attrs(ctx, arg).align().or_else(|| Some(ctx.layout(ty)?.align));
+            if !self.is_aligned(arg.into(), align) {
+                self.forget_offsets((copy, Extent::ALL));
+            }
         }
     }
 
@@ -152,10 +192,10 @@ impl BodyBuilder<'_, '_> {
         }
     }
 
-    fn new_object(&mut self, site: Site, value: Value, bytes: Option<u64>) -> Node {
-        let (to, object) = (self.node(value), self.module.constraints.add_object(site, bytes));
+    fn new_object(&mut self, site: Site, value: Value, size: Size) -> (Node, Object) {
+        let (to, object) = (self.node(value), self.module.constraints.add_object(site, size));
         self.module.constraints.list.push(Constraint::AddressOf { to, object });
-        to
+        (to, object)
     }
 
     /// The node of the base of an operand, and its address if it is a pointer. `None` if it holds no pointer at all.
@@ -227,7 +267,14 @@ impl BodyBuilder<'_, '_> {
         (node, self.module.constraints.extent(offsets, bytes))
     }
 
+    fn note_read(&mut self, place: (Node, Extent)) {
+        if self.module.mutex_bytes.is_some() && place.0 != Node::OUTSIDE {
+            self.body.reads.push(place);
+        }
+    }
+
     fn read(&mut self, inst: Inst, place: (Node, Extent)) {
+        self.note_read(place);
         if place.0 == Node::OUTSIDE {
             return self.comes_from_outside(inst);
         }
@@ -244,6 +291,60 @@ impl BodyBuilder<'_, '_> {
             // Null adds nothing to a cell, but it may replace what is there.
             let nothing = self.module.constraints.add_node();
             self.module.constraints.store(place, nothing);
+        }
+    }
+
+    /// Whether `pointer`, which is said to have the alignment `stated`, is a multiple of a cell's size.
+    fn is_aligned(&mut self, pointer: Value, stated: Option<Align>) -> bool {
+        let cell_bytes = self.module.constraints.cell_bytes;
+        let suffices = |align: Align| align.bytes() >= cell_bytes as u64;
+        if stated.is_some_and(suffices) {
+            return true;
+        }
+        let address = self.addresses.of(self.effects, pointer);
+        suffices(self.effects.known_align(address.base))
+            && address.constant_offset().is_some_and(|offset| offset % cell_bytes == 0)
+    }
+
+    /// Follows a write of so many bytes, or any number, where it may cover only a part of a pointer.
+    ///
+    /// ```llvm
+    /// store ptr getelementptr (i8, ptr @page, i64 8), ptr %slot
+    /// store i8 0, ptr %slot      ; %slot now holds @page itself, if that is aligned to 256
+    /// ```
+    ///
+    /// Invariant: a pointer in memory has a known offset only at an aligned address. So an aligned write replaces whole
+    /// pointers, except in its last bytes.
+    fn write_parts(&mut self, (node, offsets): (Node, Offsets), bytes: Option<u64>, is_aligned: bool) {
+        let constraints = &self.module.constraints;
+        let whole = bytes.filter(|_| is_aligned).map_or(0, |bytes| bytes - bytes % constraints.cell_bytes as u64);
+        if bytes != Some(whole) {
+            self.forget_offsets((node, constraints.extent(offsets.plus(whole), bytes.map(|bytes| bytes - whole))));
+        }
+    }
+
+    /// Lets the pointers at `place` point anywhere in their objects.
+    fn forget_offsets(&mut self, place: (Node, Extent)) {
+        if place.0 == Node::OUTSIDE || self.module.order == Order::Dropped && !self.forgotten.insert(place) {
+            return;
+        }
+        let constraints = &mut self.module.constraints;
+        let held = constraints.add_node();
+        constraints.load(held, place);
+        constraints.copy(held, held, Shift::Unknown);
+        constraints.store(place, held);
+    }
+
+    /// The same as [`write_parts`](Self::write_parts), for a store of `value`.
+    fn store_parts(&mut self, pointer: Value, value: Value, align: Align) {
+        let Effects { ctx, func, .. } = self.effects;
+        let (ty, cell_bytes) = (func.type_of(ctx, value), self.module.constraints.cell_bytes as u64);
+        let is_packed =
+            scalars(ctx, ty).is_some_and(|all| all.iter().any(|it| it.1 == Type::PTR && it.0 % cell_bytes != 0));
+        let (bytes, is_aligned) = (ctx.store_bytes(ty), !is_packed && self.is_aligned(pointer, Some(align)));
+        if !is_aligned || bytes.is_none_or(|bytes| bytes % cell_bytes != 0) {
+            let start = self.access(pointer, ModRef::NONE);
+            self.write_parts(start, bytes, is_aligned);
         }
     }
 
@@ -273,7 +374,8 @@ impl BodyBuilder<'_, '_> {
         }
         match op {
             Op::Alloca { .. } if is_tracked => {
-                self.new_object(Site::Stack(self.owner(), inst.into()), inst.into(), func.alloca_bytes(ctx, inst));
+                let size = func.alloca_bytes(ctx, inst).map_or(Size::Unknown, Size::Exactly);
+                self.new_object(Site::Stack(self.owner(), inst.into()), inst.into(), size);
             }
             Op::Load(access) => {
                 let effects = if access.is_unordered() { ModRef::REF } else { ModRef::BOTH };
@@ -289,11 +391,13 @@ impl BodyBuilder<'_, '_> {
                 let place = self.place(operands[1], size_of(operands[0]), effects);
                 self.write(place, operands[0]);
                 self.move_other_scalars(operands[1], operands[0], ModRef::MOD);
+                self.store_parts(operands[1], operands[0], access.align);
             }
-            Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
+            Op::AtomicRmw(_, access) | Op::CmpXchg { access, .. } => {
                 let place = self.place(operands[0], size_of(operands[1]), ModRef::BOTH);
                 self.read(inst, place);
                 operands[1..].iter().for_each(|&value| self.write(place, value));
+                self.store_parts(operands[0], operands[1], access.align);
             }
             Op::Phi | Op::Select if self.has_node(inst.into()) => {
                 let to = self.node(inst.into());
@@ -348,10 +452,12 @@ impl BodyBuilder<'_, '_> {
         match call.intrinsic {
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume) => return,
             Some(Intrinsic::ThreadLocalAddress) if !self.body.is_open => return,
-            Some(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, call.inst) => return self.transfer(transfer),
+            Some(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, call.inst) => {
+                return self.transfer(call, transfer);
+            }
             _ => {}
         }
-        self.body.is_open |= call.has(AttrKind::ReturnsTwice);
+        self.body.is_open |= call.returns_twice();
         if !call.sig.bundles.is_empty() {
             self.body.outside = ModRef::BOTH;
             func.operands(call.inst)[1 + call.args.len()..].iter().for_each(|&value| self.flow(Node::OUTSIDE, value));
@@ -375,10 +481,12 @@ impl BodyBuilder<'_, '_> {
             self.call_inside(call, named, pointer, allocation.is_some());
         }
         if let Some(allocation) = allocation {
-            let size = allocation.size.and_then(|(size, count)| {
+            let bytes = allocation.size.and_then(|(size, count)| {
                 ctx.as_u64(size)?.checked_mul(count.map_or(Some(1), |count| ctx.as_u64(count))?)
             });
-            let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), size);
+            let bound = if self.effects.allocates_exactly(call.inst) { Size::Exactly } else { Size::AtLeast };
+            let size = bytes.map_or(Size::Unknown, bound);
+            let (node, _) = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), size);
             self.body.accesses.push((node, ModRef::MOD));
             self.module.wrapped.extend(call.target.map(|callee| (callee, node)));
             if allocation.initial == InitialBytes::Unknown {
@@ -421,7 +529,9 @@ impl BodyBuilder<'_, '_> {
             self.body.callees.push((callee, ty));
         }
         if let Some((callee, block)) = wrapper.zip(result) {
-            let node = self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), None);
+            let (node, outer) =
+                self.new_object(Site::Heap(self.owner(), call.inst.into()), call.inst.into(), Size::Unknown);
+            self.module.wrapper_calls.add(outer, block);
             self.copy_memory((node, Offsets::exactly(0)), (block, Offsets::exactly(0)), Some(WHOLE_BLOCK));
             self.module.wrapped.push((callee, node));
         }
@@ -434,8 +544,8 @@ impl BodyBuilder<'_, '_> {
         let has_body = call.target.is_some_and(|callee| !ctx.global(callee).is_declaration());
         let may_call_back = has_body || memory.on(MemoryKind::Other) != ModRef::NONE;
         let freed = self.effects.freed_pointer(call.inst);
-        if MutexCall::of(ctx, call).is_some() && !self.module.is_wrapper[self.owner()] {
-            let mutex = self.access(call.args[0], ModRef::BOTH).0;
+        if MutexCall::of(ctx, call).is_some() {
+            let mutex = self.place(call.args[0], self.module.mutex_bytes, ModRef::BOTH);
             self.body.mutexes.push((call.inst, mutex));
             return self.comes_from_outside(call.inst);
         }
@@ -468,11 +578,16 @@ impl BodyBuilder<'_, '_> {
                 let signature = Box::new(Signature { ty: Type::VOID, params: Vec::new(), result: None });
                 self.module.constraints.list.push(Constraint::Call { callee: node, signature });
             }
+            self.note_read((node, Extent::ALL));
             if effects.may_read() {
                 self.module.constraints.load(Node::OUTSIDE, (node, Extent::ALL));
             }
             if effects.may_write() {
                 self.module.constraints.store((node, Extent::ALL), Node::OUTSIDE);
+            }
+            // It may write a part of a pointer. One that it can read has escaped, and has no offset to lose.
+            if effects == ModRef::MOD {
+                self.forget_offsets((node, Extent::ALL));
             }
         }
         if !allocates {
@@ -480,17 +595,36 @@ impl BodyBuilder<'_, '_> {
         }
     }
 
-    fn transfer(&mut self, transfer: MemIntrinsic) {
+    fn transfer(&mut self, call: &Call, transfer: MemIntrinsic) {
         let bytes = self.effects.ctx.as_u64(transfer.length);
         self.escape_constants(&[transfer.length]);
         let dest = self.access(transfer.dest, ModRef::MOD);
+        let mut is_aligned = self.is_aligned(transfer.dest, call.arg_align(0));
         match transfer.source {
             MemSource::Byte(byte) => self.write((dest.0, self.module.constraints.extent(dest.1, bytes)), byte),
             MemSource::Pointer(source) => {
+                is_aligned &= self.is_aligned(source, call.arg_align(1));
                 let source = self.access(source, ModRef::REF);
+                self.note_read((source.0, self.module.constraints.extent(source.1, bytes)));
                 self.copy_memory(dest, source, bytes);
             }
         }
+        if !(is_aligned && self.is_whole_cells(transfer.length)) {
+            self.write_parts(dest, bytes, is_aligned);
+        }
+    }
+
+    /// Whether `length` is some number times a multiple of a cell's size, as `n * sizeof(void *)` is.
+    fn is_whole_cells(&self, length: Value) -> bool {
+        let Effects { ctx, func, .. } = self.effects;
+        let zeros = match func.def(length) {
+            Some((inst, Op::Binary(BinOp::Shl))) => ctx.as_u64(func.operand(inst, 1)),
+            Some((inst, Op::Binary(BinOp::Mul))) => {
+                ctx.as_u64(func.operand(inst, 1)).map(|by| by.trailing_zeros().into())
+            }
+            _ => None,
+        };
+        zeros.is_some_and(|zeros| zeros >= self.module.constraints.cell_bytes.trailing_zeros().into())
     }
 
     /// Copies cell by cell, as far as cells are told apart.

@@ -4,14 +4,18 @@
 //! bytes that a load of another type reads) escapes, and one that comes from anything else may be any that has.
 
 use cranelift_entity::SecondaryMap;
-use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Module, Type, Value, constant_gep_offset};
+use memopt_ir::{
+    Const, ConstKind, Context, Function, Global, GlobalKind, Linkage, Module, Type, Value, constant_gep_offset,
+};
 use rustc_hash::FxHashSet;
 
 use super::body::{self, Body};
 use super::carriers::holds_pointers;
 use super::constraints::{
-    Constraints, Extent, Group, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Signature, Site,
+    Constraints, Extent, Group, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Shift, Signature, Site, Size,
 };
+use super::locks::mutex_bytes;
+use super::wrappers::WrapperCalls;
 use crate::effects::call_graph::has_exact_body;
 use crate::{Effects, ModuleFacts};
 
@@ -36,6 +40,11 @@ pub(crate) struct Builder<'a> {
     pub(crate) is_wrapper: SecondaryMap<Global, bool>,
     /// The results of the calls of wrappers, each with its callee.
     pub(crate) wrapped: Vec<(Global, Node)>,
+    pub(crate) wrapper_calls: WrapperCalls,
+    /// The most bytes that a mutex has, if the module locks or unlocks any.
+    pub(crate) mutex_bytes: Option<u64>,
+    /// The globals that are named other than as the callee of a direct call.
+    is_address_used: SecondaryMap<Global, bool>,
     escaped_constants: FxHashSet<Const>,
     any_function: Option<&'a Function>,
 }
@@ -57,6 +66,9 @@ pub(crate) fn build<'a>(
         globals: SecondaryMap::new(),
         is_wrapper: find_wrappers(module, facts),
         wrapped: Vec::new(),
+        wrapper_calls: WrapperCalls::default(),
+        mutex_bytes: mutex_bytes(ctx),
+        is_address_used: SecondaryMap::new(),
         escaped_constants: FxHashSet::default(),
         any_function: module.functions.first(),
     };
@@ -71,7 +83,11 @@ pub(crate) fn build<'a>(
         let end = ends(&builder.constraints);
         let (object, _) = builder.globals[function].expect("every function is an object");
         let (constraints, nodes, objects) = (start.0..end.0, start.1..end.1, start.2..end.2);
-        builder.constraints.groups.push(Group { function, object, constraints, nodes, objects });
+        let receiver = func.args().position(|arg| func.type_of(ctx, arg.into()) == Type::PTR);
+        builder.constraints.groups.push(Group { function, object, receiver, constraints, nodes, objects });
+    }
+    for function in module.functions.iter().map(Function::global) {
+        bodies[function].is_address_used = builder.is_address_used[function];
     }
     (builder, bodies)
 }
@@ -105,13 +121,15 @@ impl Builder<'_> {
     fn declare(&mut self, global: Global) {
         let (ctx, constraints) = (self.ctx, &mut self.constraints);
         let data = ctx.global(global);
-        let bytes = match data.kind {
+        let is_size_final = !data.is_declaration() && !data.is_interposable() && data.linkage != Linkage::Appending;
+        let bound = if is_size_final { Size::Exactly } else { Size::AtLeast };
+        let size = match data.kind {
             GlobalKind::Variable(_) if data.address_space != 0 => return,
-            GlobalKind::Variable(_) => ctx.alloc_bytes(data.value_type),
-            GlobalKind::Function(_) => Some(0),
+            GlobalKind::Variable(_) => ctx.alloc_bytes(data.value_type).map_or(Size::Unknown, bound),
+            GlobalKind::Function(_) => Size::Exactly(0),
             GlobalKind::Alias(_) | GlobalKind::IFunc(_) => return,
         };
-        let object = constraints.add_object(Site::Global(global), bytes);
+        let object = constraints.add_object(Site::Global(global), size);
         let address = constraints.address_of(object);
         self.globals[global] = Some((object, address));
         if let Some(ty) = ctx.function_type(data.value_type).filter(|_| has_exact_body(ctx, global)) {
@@ -133,7 +151,7 @@ impl Builder<'_> {
     fn define(&mut self, global: Global) {
         match &self.ctx.global(global).kind {
             GlobalKind::Variable(variable) => match (self.globals[global], variable.initializer) {
-                (Some((_, address)), Some(initializer)) => self.initialize(address, initializer),
+                (Some((_, address)), Some(initializer)) => self.initialize(global, address, initializer),
                 (_, initializer) => initializer.into_iter().for_each(|contents| self.escape_constant(contents)),
             },
             GlobalKind::Function(decl) => {
@@ -146,13 +164,14 @@ impl Builder<'_> {
         }
     }
 
-    fn initialize(&mut self, address: Node, initializer: Const) {
-        let ctx = self.ctx;
+    fn initialize(&mut self, global: Global, address: Node, initializer: Const) {
+        let (ctx, cell_bytes) = (self.ctx, self.constraints.cell_bytes);
+        let is_aligned = ctx.global(global).align.is_none_or(|align| align.bytes() >= cell_bytes as u64);
         let mut pending = vec![(initializer, 0)];
         let mut last_store: Option<(Extent, Node)> = None;
         while let Some((constant, offset)) = pending.pop() {
             let data = ctx.constant(constant);
-            let from = match &data.kind {
+            let mut from = match &data.kind {
                 ConstKind::Zero | ConstKind::Int(0) | ConstKind::Undef | ConstKind::Poison => continue,
                 ConstKind::Aggregate(members) if ctx.is_aggregate(data.ty) => {
                     let at = |index| offset + i128::from(ctx.member_offset(data.ty, index).unwrap_or(0));
@@ -161,6 +180,11 @@ impl Builder<'_> {
                 }
                 _ => self.constant_node(constant),
             };
+            if from != Node::OUTSIDE && !(is_aligned && offset % i128::from(cell_bytes) == 0) {
+                // An aligned store may replace a part of this pointer.
+                let exact = std::mem::replace(&mut from, self.constraints.add_node());
+                self.constraints.copy(from, exact, Shift::Unknown);
+            }
             let offset = offset.min(i128::from(i32::MAX));
             let extent = self.constraints.extent(Offsets::exactly(offset), ctx.store_bytes(data.ty));
             if last_store.replace((extent, from)) != Some((extent, from)) {
@@ -188,7 +212,10 @@ impl Builder<'_> {
 
     /// The node of a constant that is the base of an address.
     pub(crate) fn base_node(&mut self, base: Value) -> Node {
-        let named = self.ctx.as_global(base).and_then(|global| self.globals[global]);
+        let named = self.ctx.as_global(base).and_then(|global| {
+            self.is_address_used[global] = true;
+            self.globals[global]
+        });
         named.map(|(_, address)| address).unwrap_or_else(|| {
             base.as_const().into_iter().for_each(|constant| self.escape_constant(constant));
             Node::OUTSIDE
@@ -206,6 +233,7 @@ impl Builder<'_> {
             match &self.ctx.constant(constant).kind {
                 _ if !self.escaped_constants.insert(constant) => {}
                 &(ConstKind::Global(global) | ConstKind::DsoLocalEquivalent(global) | ConstKind::NoCfi(global)) => {
+                    self.is_address_used[global] = true;
                     self.globals[global].into_iter().for_each(|(_, address)| self.constraints.escape(address));
                 }
                 kind => pending.extend(kind.operands()),

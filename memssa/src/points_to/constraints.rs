@@ -63,6 +63,15 @@ pub(crate) struct Signature {
     pub(crate) result: Option<Node>,
 }
 
+/// What is known of an object's size, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Size {
+    Exactly(u64),
+    /// `@table = external global [0 x ptr]` has whatever size its definition gives it.
+    AtLeast(u64),
+    Unknown,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct ObjectData {
     pub(crate) site: Site,
@@ -72,8 +81,7 @@ pub(crate) struct ObjectData {
     cell_count: u32,
     /// Whether the last cell stands for more than one pointer's size.
     pub(crate) has_long_tail: bool,
-    /// Its size, if that is known.
-    pub(crate) bytes: Option<u64>,
+    pub(crate) size: Size,
     /// For a function whose calls are followed into its body.
     pub(crate) signature: Option<Signature>,
 }
@@ -146,6 +154,8 @@ pub(crate) struct Group {
     pub(crate) function: Global,
     /// The function as an object.
     pub(crate) object: Object,
+    /// The position of its first parameter of type `ptr`. A carrier is no receiver, as it has several targets at once.
+    pub(crate) receiver: Option<usize>,
     /// Its places in the list, in the order of its instructions.
     pub(crate) constraints: Range<usize>,
     /// Its nodes, those of its signature aside.
@@ -274,7 +284,7 @@ impl Constraints {
         let objects = Objects { data: PrimaryMap::new(), owners: PrimaryMap::new() };
         let mut constraints =
             Self { objects, list: Vec::new(), groups: Vec::new(), node_count: 0, cell_bytes, max_cells };
-        let object = constraints.add_object(Site::Outside, Some(0));
+        let object = constraints.add_object(Site::Outside, Size::Exactly(0));
         constraints.list.push(Constraint::AddressOf { to: Node::OUTSIDE, object });
         constraints
     }
@@ -284,11 +294,15 @@ impl Constraints {
         Node::new(self.node_count - 1)
     }
 
-    /// A new object of so many bytes, if that is known.
-    pub(crate) fn add_object(&mut self, site: Site, bytes: Option<u64>) -> Object {
-        let cells = bytes.map_or(u64::MAX, |bytes| bytes.div_ceil(self.cell_bytes as u64));
-        let cell_count = cells.clamp(1, if bytes.is_some() { self.max_cells } else { MAX_CELLS }.into()) as u32;
-        let has_long_tail = cells > cell_count.into();
+    pub(crate) fn add_object(&mut self, site: Site, size: Size) -> Object {
+        let cells = match size {
+            Size::Exactly(bytes) => bytes.div_ceil(self.cell_bytes as u64),
+            // One more cell holds whatever lies beyond.
+            Size::AtLeast(bytes) => bytes / self.cell_bytes as u64 + 1,
+            Size::Unknown => MAX_CELLS.into(),
+        };
+        let cell_count = cells.clamp(1, self.max_cells.into()) as u32;
+        let has_long_tail = cells > cell_count.into() || !matches!(size, Size::Exactly(_));
         let (anywhere, first_cell) = (self.objects.owners.next_key(), Node::new(self.node_count));
         let object = self.objects.data.push(ObjectData {
             site,
@@ -296,7 +310,7 @@ impl Constraints {
             first_cell,
             cell_count,
             has_long_tail,
-            bytes,
+            size,
             signature: None,
         });
         self.node_count += cell_count as usize;

@@ -53,7 +53,12 @@ pub(crate) fn find_entry(
     let main = ctx.find_global(b"main").filter(|&main| ctx.global(main).linkage == Linkage::External)?;
     let entry = Procedure::new(constraints.groups.iter().position(|group| group.function == main)?);
     let has_exact_body = constraints.objects.data[constraints.groups[entry.index()].object].signature.is_some();
-    if !has_exact_body || !callees.callers[entry].is_empty() || callees.hidden_callers[entry] == HiddenCallers::Any {
+    // With its address, `main` may be made a constructor or a handler, and run again without recurring.
+    if !has_exact_body
+        || bodies[main].is_address_used
+        || !callees.callers[entry].is_empty()
+        || callees.hidden_callers[entry] == HiddenCallers::Any
+    {
         return None;
     }
     let may_leave = |(place, constraint): (usize, &Constraint)| {

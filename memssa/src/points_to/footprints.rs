@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::body::Body;
 use super::constraints::{Node, Object, Objects, Site};
 use super::solution::{ObjectSet, Solution};
+use super::wrappers::WrapperCalls;
 use memopt_ir::Components;
 
 #[derive(Clone, Default)]
@@ -78,7 +79,7 @@ pub(crate) struct Footprints {
     component: SecondaryMap<Caller, usize>,
     /// What code outside the module may do, by itself or by calling into it, on any thread.
     outside: Footprint,
-    /// The objects that a global, or the outside, leads to.
+    /// The objects that a global, or the outside, leads to, under any of their [names](super::wrappers).
     pub(crate) shared: FixedBitSet,
 }
 
@@ -140,7 +141,12 @@ impl Caller {
 }
 
 impl Footprints {
-    pub(crate) fn new(objects: &Objects, solution: &Solution, bodies: &SecondaryMap<Global, Body>) -> Self {
+    pub(crate) fn new(
+        objects: &Objects,
+        solution: &Solution,
+        bodies: &SecondaryMap<Global, Body>,
+        wrapper_calls: &WrapperCalls,
+    ) -> Self {
         let joiner = &mut Joiner::new(objects);
         let mut own = SecondaryMap::<Caller, Footprint>::new();
         let mut callees = SecondaryMap::<Caller, Vec<Caller>>::new();
@@ -188,13 +194,19 @@ impl Footprints {
         }
         let mut footprints =
             Self { of_component, component, outside: Footprint::default(), shared: FixedBitSet::new() };
-        footprints.find_outside(joiner, objects, solution);
+        footprints.find_outside(joiner, objects, solution, wrapper_calls);
         footprints
     }
 
     /// The outside can call only what has escaped, and hand it only what has. So of the objects that those functions
     /// touch, it reaches only such instances as a global leads to.
-    fn find_outside(&mut self, joiner: &mut Joiner, objects: &Objects, solution: &Solution) {
+    fn find_outside(
+        &mut self,
+        joiner: &mut Joiner,
+        objects: &Objects,
+        solution: &Solution,
+        wrapper_calls: &WrapperCalls,
+    ) {
         self.shared = find_shared(objects, solution);
         let mut all = Footprint::default();
         let mut is_added = FixedBitSet::with_capacity(self.of_component.len());
@@ -214,7 +226,11 @@ impl Footprints {
         all.add(joiner, &slots, ModRef::BOTH);
         for set in [&mut all.reads, &mut all.writes] {
             set.listed = set.listed.iter().filter(|object| self.shared.contains(object.index())).collect();
+            let is_touched = |outer| set.listed.contains(outer) || solution.has_escaped(objects, outer);
+            wrapper_calls.inner_names(solution, is_touched).into_iter().for_each(|inner| set.listed.insert(inner));
         }
+        let published = wrapper_calls.inner_names(solution, |outer| self.shared.contains(outer.index()));
+        self.shared.extend(published.into_iter().map(Object::index));
         self.outside = all;
     }
 

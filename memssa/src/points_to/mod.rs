@@ -28,10 +28,12 @@ pub(crate) mod solution;
 #[cfg(test)]
 mod tests;
 mod unification;
+mod wrappers;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
 use memopt_ir::{Global, ModRef, Module};
+use rustc_hash::FxHashMap;
 
 pub use self::andersen::Propagation;
 use self::body::Body;
@@ -48,6 +50,7 @@ pub use self::shape::Shape;
 use self::shape::Shapes;
 use self::solution::{OutOfBudget, SetData, Solution};
 use self::unification::Assignment;
+use self::wrappers::WrapperCalls;
 use crate::ModuleFacts;
 
 /// A way to solve the constraints.
@@ -118,6 +121,16 @@ impl Solver {
     }
 }
 
+/// The nodes that have other targets in `finer` than in `andersen`.
+fn find_narrowed(constraints: &Constraints, andersen: &Solution, finer: &Solution) -> FixedBitSet {
+    let mut differs = FxHashMap::default();
+    let is_narrowed = |&node: &Node| {
+        let sets = (andersen.set_of(node), finer.set_of(node));
+        *differs.entry(sets).or_insert_with(|| andersen.of(node).targets != finer.of(node).targets)
+    };
+    constraints.nodes().filter(is_narrowed).map(Node::index).collect()
+}
+
 /// The points-to sets of a module, as it was when they were computed. A value that is newer has none.
 pub struct PointsTo {
     pub(crate) solver: Solver,
@@ -128,6 +141,9 @@ pub struct PointsTo {
     pub(crate) bodies: SecondaryMap<Global, Body>,
     pub(crate) footprints: Footprints,
     pub(crate) freed_elsewhere: FixedBitSet,
+    wrapper_calls: WrapperCalls,
+    /// The nodes whose sets the order of the stores may have made smaller than Andersen's.
+    pub(crate) narrowed_by_order: FixedBitSet,
     /// The solver that was asked for.
     pub(crate) asked: Solver,
     pub(crate) copies: Option<Copies>,
@@ -144,6 +160,9 @@ impl PointsTo {
         const QUERY_SIZE: u64 = 100;
         let order = if asked == Solver::FlowSensitive { Order::Kept } else { Order::Dropped };
         let (builder, mut bodies) = builder::build(module, facts, order);
+        if matches!(asked, Solver::FlowSensitive | Solver::Shape) {
+            module.functions.iter().for_each(|func| bodies[func.global()].remember_blocks(func));
+        }
         // What a callee does to its own name for the memory, its caller must see done to the caller's.
         for &(callee, result) in &builder.wrapped {
             bodies[callee].accesses.push((result, ModRef::BOTH));
@@ -155,13 +174,16 @@ impl PointsTo {
         let mut fallen_back = if solver == asked { 0 } else { constraints.groups.len() };
 
         let (sensitivity, follows_flow) = (facts.options.points_to_context, solver == Solver::FlowSensitive);
-        let mut copies = None;
+        let (mut copies, mut narrowed_by_order) = (None, FixedBitSet::new());
         if follows_flow || solver == Solver::Andersen && sensitivity != ContextSensitivity::None {
             let (ctx, budget) = (&module.ctx, (budget, size * budget));
             let request =
                 Request { ctx, constraints: &constraints, bodies: &bodies, sensitivity, follows_flow, budget };
             match refine::refine(&request, &solution) {
                 Ok(Refined { solution: finer, copies: made, fallen_back: count }) => {
+                    if follows_flow {
+                        narrowed_by_order = find_narrowed(&constraints, &solution, &finer);
+                    }
                     (solution, copies, fallen_back) = (finer, Some(made), count.max(fallen_back));
                 }
                 Err(Unrefined::OutOfBudget) => fallen_back = constraints.groups.len(),
@@ -172,7 +194,7 @@ impl PointsTo {
         let shapes = (solver == Solver::Shape)
             .then(|| Shapes::new((module, facts), (&constraints, &solution), &bodies, (budget, size * budget)));
         fallen_back += shapes.as_ref().map_or(0, Shapes::functions_fallen_back);
-        let footprints = Footprints::new(&constraints.objects, &solution, &bodies);
+        let footprints = Footprints::new(&constraints.objects, &solution, &bodies, &builder.wrapper_calls);
         let cell_bytes = constraints.cell_bytes;
         let (objects, demand) = match solver {
             Solver::Demand => {
@@ -190,6 +212,8 @@ impl PointsTo {
             bodies,
             footprints,
             freed_elsewhere,
+            wrapper_calls: builder.wrapper_calls,
+            narrowed_by_order,
             asked,
             copies,
             demand,

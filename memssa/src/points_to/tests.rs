@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use super::constraints::{
     Constraint, Constraints, Extent, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Shift, Signature, Site,
-    Target,
+    Size, Target,
 };
 use super::solution::Solution;
 use super::{Propagation, Solver};
@@ -23,7 +23,8 @@ fn constraints() -> impl Strategy<Value = Constraints> {
     prop::collection::vec(row, 0..40).prop_map(|rows| {
         let mut all = Constraints::new(8, MAX_CELLS);
         let values: Vec<Node> = [Node::OUTSIDE].into_iter().chain((1..VALUES).map(|_| all.add_node())).collect();
-        let objects: Vec<Object> = SIZES.iter().map(|&bytes| all.add_object(Site::Outside, Some(bytes))).collect();
+        let objects: Vec<Object> =
+            SIZES.iter().map(|&bytes| all.add_object(Site::Outside, Size::Exactly(bytes))).collect();
         let signature = |kind: usize, param, result| Signature {
             ty: [Type::I8, Type::I8, Type::I16][kind % 3],
             params: vec![Some(param), None],
@@ -138,7 +139,7 @@ proptest! {
         (stride, bytes) in (prop::sample::select(vec![1, 4, 8, 12, 16, 24, 40, 1016, 2048u64]), 1..17u64),
     ) {
         let mut all = Constraints::new(8, max_cells);
-        let object = all.add_object(Site::Outside, Some(size));
+        let object = all.add_object(Site::Outside, Size::Exactly(size));
         let cells: Vec<Node> = all.objects.all_cells(object).collect();
         let targets: Vec<Target> = all.objects.targets(object).collect();
         let target = targets[start % targets.len()];

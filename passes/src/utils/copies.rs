@@ -14,9 +14,9 @@ pub(crate) fn can_copy(ctx: &Context, func: &Function, inst: Inst) -> bool {
     match func.op(inst) {
         Op::Call(_) | Op::Invoke(_) => {
             let call = func.as_call(ctx, inst).expect("it is a call");
-            let is_pinned = [AttrKind::NoDuplicate, AttrKind::Convergent, AttrKind::ReturnsTwice];
+            let is_pinned = call.has(AttrKind::NoDuplicate) || call.has(AttrKind::Convergent) || call.returns_twice();
             let is_assembly = matches!(ctx.const_kind(call.callee), Some(ConstKind::InlineAsm(_)));
-            func.inst_type(inst) != Type::TOKEN && !is_assembly && !is_pinned.iter().any(|&kind| call.has(kind))
+            func.inst_type(inst) != Type::TOKEN && !is_assembly && !is_pinned
         }
         Op::Alloca { .. } | Op::IndirectBr | Op::CallBr(_) => false,
         Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchRet | Op::CleanupRet => false,

@@ -16,7 +16,7 @@ use std::ops::RangeInclusive;
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::cfg::Flow;
-use memopt_ir::{AttrKind, Block, ConstKind, Function, Inst, Intrinsic, Md, MemoryEffects, Op};
+use memopt_ir::{Block, ConstKind, Function, Inst, Intrinsic, Md, MemoryEffects, Op};
 use rustc_hash::FxHashSet;
 
 use crate::local::alias::scoped::declared_scopes;
@@ -138,7 +138,7 @@ impl MemorySsa {
         if func.block_of(inst) == func.entry() && func.intrinsic(ctx, inst) == Some(Intrinsic::StackSave) {
             self.first_stack_save.get_or_insert(inst);
         } else if behavior.memory == MemoryEffects::ANY {
-            self.calls_returns_twice |= effects.call(inst).has(AttrKind::ReturnsTwice);
+            self.calls_returns_twice |= effects.call(inst).returns_twice();
         } else if behavior.memory == MemoryEffects::NONE
             && func.intrinsic(ctx, inst) == Some(Intrinsic::NoAliasScopeDecl)
             && flow.loops().may_repeat(func.block_of(inst))

@@ -271,7 +271,7 @@ impl Expander<'_> {
         let first_object = if context == ROOT { group.objects.start } else { all.objects.data.len() };
         for object in group.objects.clone().map(Object::new).filter(|_| context > REST) {
             let data = &original.objects.data[object];
-            all.add_object(data.site, data.bytes);
+            all.add_object(data.site, data.size);
             self.out.origins.push((object, context));
         }
         let (renaming, first_constraint) = (Renaming { ranges }, all.list.len());
@@ -364,7 +364,10 @@ impl Expander<'_> {
         let callee = self.callees.procedure[object];
         // The call graph may come from finer sets than these.
         let known = self.callees.targets(self.out.calls[call].original);
-        if !known.has_outside && callee.is_none_or(|callee| !known.procedures.contains(&callee)) {
+        if !known.has_outside && object == Object::OUTSIDE {
+            // It stands for the functions that have escaped, which those sets may list by name.
+            return self.unbound.extend(known.procedures.iter().map(|&callee| (call, callee)));
+        } else if !known.has_outside && callee.is_none_or(|callee| !known.procedures.contains(&callee)) {
             return;
         }
         let signature = self.out.calls[call].signature.clone();
@@ -384,7 +387,7 @@ impl Expander<'_> {
     fn dispatch(&mut self, call: usize, callee: Procedure) {
         let CallCopy { caller, original, ref signature, .. } = self.out.calls[call];
         let InstanceData { procedure, context, .. } = self.out.instances[caller];
-        let receiver = signature.params.iter().flatten().next().copied();
+        let receiver = self.original.groups[callee.index()].receiver.and_then(|position| signature.params[position]);
         let context = match self.plan.sensitivity {
             _ if !self.plan.copies(self.original, callee) => ROOT,
             ContextSensitivity::None => ROOT,
@@ -431,12 +434,13 @@ impl Expander<'_> {
         self.bind(call, callee, context, Some(target));
     }
 
-    /// Connects a call with an instance. With a `receiver`, the first pointer parameter gets that target only.
+    /// Connects a call with an instance. With a `receiver`, the first `ptr` parameter gets that target only.
     fn bind(&mut self, call: usize, callee: Procedure, context: Context, receiver: Option<Target>) {
         let instance = self.instance(callee, context);
         let renaming = &self.out.instances[instance].renaming;
-        let theirs = self.signature(callee).expect("it has the type of the call").map(|node| renaming.node(node));
-        if let Some((target, &param)) = receiver.zip(theirs.params.iter().flatten().next()) {
+        let mut theirs = self.signature(callee).expect("it has the type of the call").map(|node| renaming.node(node));
+        if let Some((target, position)) = receiver.zip(self.original.groups[callee.index()].receiver) {
+            let param = theirs.params[position].take().expect("a pointer parameter has a node");
             let all = &mut self.out.constraints;
             let shift = all.objects.cell_number(target).map_or(Shift::Unknown, |cell| Shift::Cells(cell as i8));
             let start = all.address_of(all.objects.owner(target));
@@ -445,7 +449,7 @@ impl Expander<'_> {
         let CallCopy { signature, callees, .. } = &mut self.out.calls[call];
         if !callees.contains(&instance) {
             callees.push(instance);
-            for (to, from) in signature.bindings(&theirs).skip(receiver.is_some().into()) {
+            for (to, from) in signature.bindings(&theirs) {
                 self.out.constraints.copy(to, from, Shift::NONE);
             }
         }

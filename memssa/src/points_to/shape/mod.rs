@@ -9,7 +9,7 @@
 //! arguments. A block is followed from its allocation until a pointer to it goes anywhere but a variable or a field of
 //! another such block, so neither the outside nor another thread can reach it.
 //!
-//! Branch conditions are not used, so what is found of a load still holds where a pass hoists it.
+//! An access through null ends a run, so what is found of a value holds only while it stays in its block.
 
 mod heap;
 mod program;

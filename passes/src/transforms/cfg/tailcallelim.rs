@@ -78,7 +78,7 @@ fn find_frameless_calls(effects: Effects) -> Vec<Inst> {
             pending.push(inst.into());
         }
         let Some(call) = func.as_call(ctx, inst) else { continue };
-        if is_disabled || call.has(AttrKind::ReturnsTwice) || effects.is_unsplit_coroutine() {
+        if is_disabled || call.returns_twice() || effects.is_unsplit_coroutine() {
             return Vec::new();
         }
         if is_intrinsic_call(ctx, func, inst) && func.as_mem_intrinsic(ctx, inst).is_none() {

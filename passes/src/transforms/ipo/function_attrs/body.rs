@@ -182,7 +182,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
                 || is_declared && call.has(AttrKind::NoCallback)
                 || is_leaf()
         });
-        can_initialize &= !call.has(AttrKind::ReturnsTwice);
+        can_initialize &= !call.returns_twice();
         // Such a call passes on the variable arguments without naming them.
         if call.sig.tail == Some(memopt_ir::TailKind::MustTail) {
             forwarded |= behavior.memory.on(MemoryKind::Argument);

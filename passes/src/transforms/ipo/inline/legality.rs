@@ -53,14 +53,14 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
     };
     // A program's own `free` or allocator has a meaning that its body does not show.
     let is_allocator = call.has(AttrKind::AllocKind) || memopt_memssa::is_deallocator(ctx.symbol(data.name));
-    let is_unusual =
-        [AttrKind::Naked, AttrKind::PresplitCoroutine, AttrKind::ReturnsTwice].iter().any(|&it| call.has(it))
-            || is_allocator
-            || call.sig.calling_convention != theirs.calling_convention
-            || !call.sig.bundles.is_empty()
-            || matches!(caller.op(site), Op::CallBr(_))
-            || theirs.prologue.is_some()
-            || (0..call.args.len()).any(is_special);
+    let is_unusual = [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&it| call.has(it))
+        || call.returns_twice()
+        || is_allocator
+        || call.sig.calling_convention != theirs.calling_convention
+        || !call.sig.bundles.is_empty()
+        || matches!(caller.op(site), Op::CallBr(_))
+        || theirs.prologue.is_some()
+        || (0..call.args.len()).any(is_special);
     let unwinds_to_funclet = matches!(caller.op(site), Op::Invoke(_))
         && caller.successors(caller.block_of(site)).next_back().is_some_and(|pad| {
             let pad = caller.first_non_phi(pad);
@@ -150,7 +150,7 @@ fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features
         })
     };
     call.target != Some(callee.global())
-        && !call.has(AttrKind::ReturnsTwice)
+        && !call.returns_twice()
         && !call.has(AttrKind::NoDuplicate)
         && !forwards_varargs
         && (has_same_features || !passes_vector())
