@@ -128,6 +128,10 @@ impl Effects<'_> {
             (decl.attrs, decl.is_defined, decl.personality) = (ctx.intern_attr_list(list), false, None);
             GlobalData::new(name, signature, GlobalKind::Function(decl))
         })
+    /// Whether the allocation `inst` gives no more bytes than it is asked for. `allocsize` promises only a minimum.
+    pub(crate) fn allocates_exactly(&self, inst: Inst) -> bool {
+        let role = self.library_function(&self.call(inst)).map(|known| known.role);
+        matches!(role, Some(Role::Allocate(_) | Role::AllocateZeroed))
     }
 
     /// Whether a sanitizer watches this function's allocations, and would miss a leak or a second free if one went.
