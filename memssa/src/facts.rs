@@ -111,6 +111,8 @@ pub struct ModuleFacts {
     /// Whether the module declares `llvm.stacksave`, or may once it is inlined.
     pub(crate) saves_stack: bool,
     largest_access_align: Align,
+    /// The definitions that the linker may replace, and that have no fence, atomic access or call of their own. Sorted.
+    quiet_placeholders: Vec<Global>,
 }
 
 /// Whether the inliner has to copy `func`, and to free its slots of varying size after the copy.
@@ -146,6 +148,7 @@ impl ModuleFacts {
             saves_stack: functions().any(|decl| decl.intrinsic == Some(Intrinsic::StackSave))
                 || module.functions.iter().any(|func| is_inlined_with_save(ctx, func)),
             largest_access_align: largest_access_align(module),
+            quiet_placeholders: quiet_placeholders(module),
         }
     }
 
@@ -191,11 +194,33 @@ impl ModuleFacts {
         self.largest_access_align
     }
 
+    /// Whether any fence that a call of `callee` may run is in another module.
+    pub(crate) fn is_foreign(&self, ctx: &memopt_ir::Context, callee: Global) -> bool {
+        ctx.global(callee).is_declaration() || self.quiet_placeholders.binary_search(&callee).is_ok()
+    }
+
     /// The library function that `global` declares.
     #[inline]
     pub(crate) fn library_function(&self, global: Global) -> Option<&'static LibraryFunction> {
         self.library.get(global.index()).copied().flatten()
     }
+}
+
+fn quiet_placeholders(module: &Module) -> Vec<Global> {
+    let ctx = &module.ctx;
+    let is_quiet = |func: &&Function| {
+        func.all_insts().all(|inst| match func.op(inst) {
+            Op::Load(access) | Op::Store(access) => access.is_simple(),
+            Op::Fence(..) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => false,
+            _ => {
+                func.as_call(ctx, inst).is_none_or(|call| call.target.is_some_and(|it| ctx.global(it).is_declaration()))
+            }
+        })
+    };
+    let placeholders = module.functions.iter().filter(|func| ctx.global(func.global()).is_interposable());
+    let mut quiet: Vec<Global> = placeholders.filter(is_quiet).map(Function::global).collect();
+    quiet.sort_unstable();
+    quiet
 }
 
 fn largest_access_align(module: &Module) -> Align {

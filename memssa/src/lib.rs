@@ -44,5 +44,7 @@ pub use local::ssa::{AccessKind, MemorySsa, State};
 pub use local::view::{Memory, View};
 pub use local::walker::Clobber;
 pub use memopt_ir::constant_gep_offset;
+#[doc(hidden)]
+pub use points_to::FieldUses;
 pub use points_to::{ContextSensitivity, PointsTo, Propagation, Shape, Site, Solver, points_to_relations};
 pub use util::byte_set::ByteSet;

@@ -145,7 +145,8 @@ impl Ranges<'_> {
         let func = self.func;
         let incoming = Some(func.incoming(phi)).filter(|incoming| incoming.len() <= MAX_INCOMING)?;
         let incoming = incoming.filter(|&(_, from)| self.flow.is_none_or(|flow| flow.cfg.is_reachable(from)));
-        let step_of = |value| split_step(self.ctx, func, value).filter(|it| it.0 == phi.into()).map(|it| i128::from(it.1));
+        let step_of =
+            |value| split_step(self.ctx, func, value).filter(|it| it.0 == phi.into()).map(|it| i128::from(it.1));
         let starts = incoming.clone().filter(|&(value, _)| step_of(value).is_none());
         let starts = starts.map(|(value, from)| self.range_on_edge(value, (from, func.block_of(phi)), depth.min(1)));
         let starts = starts.reduce(Interval::hull)?;
@@ -155,7 +156,11 @@ impl Ranges<'_> {
         steps.into_iter().try_fold(starts, |range, (next, latch, step)| {
             let counter = Counter { phi, next: next.as_inst()?, latch, step, starts: is_sole.then_some(starts) };
             let end = self.last_value(&counter, depth.min(1))?;
-            Some(if step > 0 { Interval { high: range.high.max(end), ..range } } else { Interval { low: range.low.min(end), ..range } })
+            Some(if step > 0 {
+                Interval { high: range.high.max(end), ..range }
+            } else {
+                Interval { low: range.low.min(end), ..range }
+            })
         })
     }
 
@@ -172,7 +177,9 @@ impl Ranges<'_> {
                 let is_fixed = bound.as_inst().is_none_or(|it| self.is_before(it, func.block_of(phi)));
                 let bound = self.signed_range(bound, Some(latch), depth);
                 let limit = match (relation, starts) {
-                    (IntPred::Ne, Some(starts)) if is_fixed && meets(starts.plus(Interval::single(ahead)), step, bound) => {
+                    (IntPred::Ne, Some(starts))
+                        if is_fixed && meets(starts.plus(Interval::single(ahead)), step, bound) =>
+                    {
                         Some(far(bound) - step)
                     }
                     // A counter that falls while it is above a bound, unsigned, stops before it can turn negative.
@@ -186,7 +193,9 @@ impl Ranges<'_> {
             })
         });
         // By induction, no step starts further on than this.
-        let furthest = starts.map_or(before, |starts| nearer(before, if step > 0 { after.max(starts.high) } else { after.min(starts.low) }));
+        let furthest = starts.map_or(before, |starts| {
+            nearer(before, if step > 0 { after.max(starts.high) } else { after.min(starts.low) })
+        });
         let is_unwrapped = func.flags(next).contains(Flags::NSW) || all.contains(Interval::single(furthest + step));
         is_unwrapped.then(|| nearer(before + step, after))
     }
@@ -249,7 +258,8 @@ struct Counter {
 /// Whether steps from any of `firsts` are certain to arrive at `bound` exactly.
 fn meets(firsts: Interval, step: i128, bound: Interval) -> bool {
     let is_ahead = if step > 0 { firsts.high <= bound.low } else { firsts.low >= bound.high };
-    let is_exact = firsts.low == firsts.high && bound.low == bound.high && step != 0 && (bound.low - firsts.low) % step == 0;
+    let is_exact =
+        firsts.low == firsts.high && bound.low == bound.high && step != 0 && (bound.low - firsts.low) % step == 0;
     is_ahead && (step.abs() == 1 || is_exact)
 }
 

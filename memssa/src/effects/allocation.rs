@@ -116,7 +116,8 @@ impl Effects<'_> {
         let (ctx, call) = (self.ctx, self.call(inst));
         let (name, signature) = self.zeroed_twin(inst).expect("the allocator has a twin");
         ctx.global_or_insert(name, |name| {
-            let mut decl = ctx.global(call.target.expect("it is called by name")).function().expect("it is one").clone();
+            let mut decl =
+                ctx.global(call.target.expect("it is called by name")).function().expect("it is one").clone();
             let mut list = ctx.attr_list(decl.attrs).clone();
             let is_kept = |attr: &Attr| !matches!(attr, Attr::String(key, _) if ctx.symbol(*key) == ZEROED_VARIANT);
             let kind = alloc_kind(&call).without(AllocKind::UNINITIALIZED) | AllocKind::ALLOC | AllocKind::ZEROED;
@@ -128,6 +129,8 @@ impl Effects<'_> {
             (decl.attrs, decl.is_defined, decl.personality) = (ctx.intern_attr_list(list), false, None);
             GlobalData::new(name, signature, GlobalKind::Function(decl))
         })
+    }
+
     /// Whether the allocation `inst` gives no more bytes than it is asked for. `allocsize` promises only a minimum.
     pub(crate) fn allocates_exactly(&self, inst: Inst) -> bool {
         let role = self.library_function(&self.call(inst)).map(|known| known.role);

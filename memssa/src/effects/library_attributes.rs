@@ -33,7 +33,9 @@ pub fn library_attributes(module: &Module) -> Vec<(Global, AttrList)> {
 }
 
 fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: MemoryEffects, params: usize) -> AttrList {
-    use AttrKind::{AllocAlign, AllocatedPointer, Memory, MustProgress, NoAlias, NoCallback, NoFree, NoUndef, NoUnwind};
+    use AttrKind::{
+        AllocAlign, AllocatedPointer, Memory, MustProgress, NoAlias, NoCallback, NoFree, NoUndef, NoUnwind,
+    };
     use AttrKind::{ReadNone, ReadOnly, WillReturn, Writable, WriteOnly};
     let mut list = ctx.attr_list(old).clone();
     let add = |set: AttrSet, attrs: Vec<Attr>| {

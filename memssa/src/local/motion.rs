@@ -51,7 +51,7 @@ enum Releases {
     /// None: no other thread can get the object, or the alias analyses have already counted what others may do to it.
     #[default]
     None,
-    /// Fences, atomics and all calls but the direct ones of declarations. Only a caller can publish the object, and it
+    /// Fences, atomics and all calls but those of foreign code. Only a caller can publish the object, and it
     /// is taken not to rely on a fence that is hidden in some other module's function.
     Visible,
     /// Every instruction that may synchronize.
@@ -190,7 +190,7 @@ impl View<'_> {
             Releases::None => false,
             Releases::Visible => {
                 let callee = self.func.as_call(self.ctx, inst).and_then(|call| call.target);
-                callee.is_none_or(|callee| !self.ctx.global(callee).is_declaration())
+                callee.is_none_or(|callee| !self.facts.is_foreign(self.ctx, callee))
             }
             Releases::All => true,
         };

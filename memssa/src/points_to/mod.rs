@@ -17,6 +17,7 @@ mod datalog;
 mod demand;
 mod entry;
 mod export;
+mod fields;
 mod flow;
 pub(crate) mod footprints;
 mod globals;
@@ -32,8 +33,9 @@ mod wrappers;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
-use memopt_ir::{Global, ModRef, Module};
+use memopt_ir::{Context, Global, ModRef, Module, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub use self::andersen::Propagation;
 use self::body::Body;
@@ -44,6 +46,7 @@ pub use self::context::ContextSensitivity;
 use self::context::project::Copies;
 use self::demand::Demand;
 pub use self::export::points_to_relations;
+pub use self::fields::FieldUses;
 use self::footprints::Footprints;
 use self::refine::{Refined, Request, Unrefined};
 pub use self::shape::Shape;
@@ -257,6 +260,30 @@ impl PointsTo {
             .filter(|(_, known)| known.is_some_and(|(object, _)| is_unwritten(object)))
             .map(|(global, _)| global)
             .collect()
+    }
+
+    /// The objects that `pointer`, a value of `function`, may point to, each with whether it has escaped. `None` if they
+    /// are not known, or are more than `most`.
+    #[doc(hidden)]
+    pub fn sites(
+        &self,
+        ctx: &Context,
+        function: Global,
+        pointer: Value,
+        most: usize,
+    ) -> Option<SmallVec<[(Site, bool); 4]>> {
+        let objects = &self.solution.of(self.node_of(ctx, function, pointer)?).objects.listed;
+        let is_known = !self.bodies[function].is_open && !objects.is_empty() && objects.iter().nth(most).is_none();
+        let describe = |object| (self.objects.data[object].site, self.solution.has_escaped(&self.objects, object));
+        is_known.then(|| objects.iter().map(describe).collect())
+    }
+
+    /// The node of `value`, unless its set holds only where it stood when the sets were found.
+    fn node_of(&self, ctx: &Context, function: Global, value: Value) -> Option<Node> {
+        match value.is_const() {
+            true => Some(self.globals[ctx.as_global(value)?]?.1),
+            false => self.bodies[function].node(value).filter(|node| !self.narrowed_by_order.contains(node.index())),
+        }
     }
 
     /// The finest set of `node`.

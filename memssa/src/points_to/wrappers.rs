@@ -26,6 +26,11 @@ impl WrapperCalls {
         self.0.push((outer, inner));
     }
 
+    /// Each outer object, with the node that points to its inner ones.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Object, Node)> + '_ {
+        self.0.iter().copied()
+    }
+
     /// The inner names, at any depth, of the outer objects that `is_wanted` accepts. Some may come twice.
     pub(crate) fn inner_names(&self, solution: &Solution, is_wanted: impl Fn(Object) -> bool) -> Vec<Object> {
         let mut pending: Vec<Node> = self.0.iter().filter(|call| is_wanted(call.0)).map(|call| call.1).collect();

@@ -129,7 +129,12 @@ impl SimpleLoop {
     }
 
     /// The exit test, if its bound is one that `is_fixed` takes to stay the same.
-    pub(crate) fn exit_test_with(&self, ctx: &Context, func: &Function, is_fixed: impl Fn(Value) -> bool) -> Option<ExitTest> {
+    pub(crate) fn exit_test_with(
+        &self,
+        ctx: &Context,
+        func: &Function,
+        is_fixed: impl Fn(Value) -> bool,
+    ) -> Option<ExitTest> {
         let branch = func.terminator(self.latch);
         let (Op::CondBr, &[condition, if_true, _]) = (func.op(branch), func.operands(branch)) else { return None };
         let (test, Op::ICmp(relation)) = func.def(condition)? else { return None };

@@ -25,8 +25,12 @@ impl<'a> Owners<'a> {
         let pointer = match func.op(inst) {
             Op::Store(access) => access.is_simple().then(|| func.operand(inst, 1)),
             Op::Call(_) if func.is_lifetime_marker(ctx, inst) => Some(func.operand(inst, 1)),
-            Op::Call(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, inst) => (!transfer.volatile).then_some(transfer.dest),
-            Op::Call(_) if !func.is_used(inst) && !self.effects.is_guaranteed_tail_call(inst) => self.effects.freed_pointer(inst),
+            Op::Call(_) if let Some(transfer) = func.as_mem_intrinsic(ctx, inst) => {
+                (!transfer.volatile).then_some(transfer.dest)
+            }
+            Op::Call(_) if !func.is_used(inst) && !self.effects.is_guaranteed_tail_call(inst) => {
+                self.effects.freed_pointer(inst)
+            }
             _ => None,
         };
         pointer.and_then(|pointer| self.objects_of(pointer)).unwrap_or_default()
@@ -44,7 +48,8 @@ impl<'a> Owners<'a> {
 
     fn objects_of(&mut self, pointer: Value) -> Option<SmallVec<[Inst; 2]>> {
         let Effects { ctx, func, facts } = self.effects;
-        let step = |&it: &Value| matches!(func.def(it)?.1, Op::Gep(_)).then(|| func.operand(it.as_inst()?, 0).into())?;
+        let step =
+            |&it: &Value| matches!(func.def(it)?.1, Op::Gep(_)).then(|| func.operand(it.as_inst()?, 0).into())?;
         let base = std::iter::successors(Some(pointer), step).take(MAX_STEPS).last()?.as_inst()?;
         if self.is_own(base) {
             return Some(smallvec::smallvec![base]);
@@ -52,10 +57,14 @@ impl<'a> Owners<'a> {
         let sets = facts.points_to()?;
         let effects = self.effects;
         let are_current = *self.are_sets_current.get_or_insert_with(|| {
-            let mut allocations = func.all_insts().filter(|&inst| func.op(inst).call_sig().is_some() && effects.allocation(inst).is_some()).peekable();
+            let mut allocations = func
+                .all_insts()
+                .filter(|&inst| func.op(inst).call_sig().is_some() && effects.allocation(inst).is_some())
+                .peekable();
             let is_known = |call: Inst| {
                 let own = Site::Heap(func.global(), call.into());
-                sets.sites(ctx, func.global(), call.into(), MAX_OBJECTS).is_some_and(|sites| sites.iter().any(|it| it.0 == own))
+                sets.sites(ctx, func.global(), call.into(), MAX_OBJECTS)
+                    .is_some_and(|sites| sites.iter().any(|it| it.0 == own))
             };
             allocations.peek().is_some() && allocations.all(is_known)
         });

@@ -30,6 +30,18 @@ pub(crate) static SELECTIVE: PassInfo = PassInfo::new(
     Action::Module(require_selectively),
 );
 
+pub(crate) fn computes_sets(pass: &str) -> bool {
+    [POINTS_TO.name, SELECTIVE.name].contains(&pass)
+}
+
+/// Makes the points-to sets as new as the module. Older ones still tell what may alias, but not what is ever read.
+pub(crate) fn renew_sets(unit: &mut ModuleUnit) {
+    if !unit.has_new_sets {
+        unit.forget_facts();
+        require(unit, Solver::Andersen);
+    }
+}
+
 /// A context or a chain that the user has named is left as it is.
 fn require_selectively(unit: &mut ModuleUnit) {
     let options = &mut unit.facts.options;

@@ -14,6 +14,8 @@ pub struct ModuleUnit<'a> {
     /// What is known of it. Later function passes read this.
     pub facts: &'a mut ModuleFacts,
     pub(crate) outcome: &'a mut Outcome,
+    /// Whether the pass before this one has computed points-to sets, so that they describe the module as it is.
+    pub(crate) has_new_sets: bool,
 }
 
 impl ModuleUnit<'_> {

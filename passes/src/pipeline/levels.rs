@@ -8,25 +8,29 @@ const TIDY: &str = "simplifycfg<no-simplify-cond-branch>";
 /// What every `default<...>` level but `O0` starts with.
 const EARLY: &str = "sroa,lower-expect,early-cse<memssa>,instcombine,simplifycfg";
 /// The passes that exist to use the points-to sets.
-const POINTS_TO: &str = "const-globals,thread-local-locks,devirtualize,thread-local-atomics";
+const POINTS_TO: &str = "dead-fields,const-globals,thread-local-locks,devirtualize,thread-local-atomics";
 
-/// `memory<...>`: the memory passes alone, for code that has been optimized already. The order of `O2` has these reasons:
+/// The memory passes that follow those. Their order has these reasons:
 ///
-/// 1. `sroa`, `early-cse` and `simplifycfg` shrink each body, so that the analyses across functions have less to read
-///    and see pointers as values, not as the contents of slots.
-/// 2. `function-attrs` comes before `require<points-to>`, whose constraints use the inferred attributes.
-/// 3. `heap-to-stack` and `memcpyopt` make new slots and free old ones of their copies, so `sroa` runs again.
-/// 4. `licm` comes before `gvn`, which then merges the loads that were hoisted, and forwards to the promoted ones.
-/// 5. `const-tables` needs `gvn` to have made the stored values constant.
-/// 6. The second `memcpyopt` takes the copies that `gvn` has stopped reading. `dse` follows every pass that leaves a
+/// 1. `heap-to-stack` and `memcpyopt` make new slots and free old ones of their copies, so `sroa` runs again.
+/// 2. `licm` comes before `gvn`, which then merges the loads that were hoisted, and forwards to the promoted ones.
+/// 3. `const-tables` needs `gvn` to have made the stored values constant.
+/// 4. The second `memcpyopt` takes the copies that `gvn` has stopped reading, and `dse` what all have left dead.
+/// 5. A copy through a vector register hides its bytes from the other passes, so `wide-copies` comes last.
+const MEMORY: &str = "heap-to-stack,memcpyopt,sroa,loop-versioning-licm,licm<flagged-stores>,gvn<spare-registers>,\
+                      const-tables,memcpyopt,dse<sink-stores>,adce,sroa<wide-copies>";
+
+/// `memory<...>`: the memory passes alone, for code that has been optimized already.
+///
+/// `sroa`, `early-cse` and `simplifycfg` shrink each body, so that the analyses across functions have less to read and
+/// see pointers as values, not as the contents of slots. The points-to constraints use what `function-attrs` infers.
 pub(super) fn memory(level: &str) -> Option<String> {
     Some(match level {
         "O0" => "verify".into(),
         "O1" | "Oz" => format!("sroa,early-cse<memssa>,memcpyopt,dse,{TIDY}"),
         "O2" | "O3" | "Os" => format!(
-            "sroa,early-cse<memssa>,{TIDY},function-attrs,require<points-to>,{POINTS_TO},\
-             heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
-             const-tables,memcpyopt,dse<sink-stores>,adce,{TIDY}"
+            "sroa,early-cse<memssa>,{TIDY},function-attrs,dead-on-return,require<points-to>,{POINTS_TO},\
+             {MEMORY},{TIDY},export-scopes"
         ),
         _ => return None,
     })
@@ -60,10 +64,8 @@ pub(super) fn default(level: &str) -> Option<String> {
            loop-rotate,simplifycfg,reassociate,licm,{unswitch},indvars,loop-idiom,loop-deletion,loop-unroll-full,\
            memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,adce,\
            simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
-         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,\
-         require<selective-points-to>,{POINTS_TO},\
-         lower-constant-intrinsics,heap-to-stack,memcpyopt,sroa,licm<flagged-stores>,gvn<spare-registers>,\
-         const-tables,memcpyopt,dse<sink-stores>,adce,\
+         elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,dead-on-return,\
+         require<selective-points-to>,{POINTS_TO},lower-constant-intrinsics,{MEMORY},\
          simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg<speculate-blocks>,tailcallelim,globaldce"
     ))
 }

@@ -85,9 +85,11 @@ pub fn run(
 ) -> Result<Outcome, RunError> {
     let mut outcome = Outcome::default();
     let mut facts = ModuleFacts::new(module, options.analysis.clone());
+    let mut has_new_sets = false;
     // A host's pass ends its stage, since it may make the facts untrue.
     for stage in pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()) {
-        let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome };
+        let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome, has_new_sets };
+        has_new_sets = crate::analysis::require::computes_sets(stage[0].name());
         if let Step::BottomUp(steps) = &stage[0] {
             super::bottom_up::run(&mut unit, steps, options, &mut observer)?;
         } else if stage[0].is_function_pass() {
@@ -115,6 +117,7 @@ pub fn run(
         module,
         facts: &mut facts,
         outcome: &mut outcome,
+        has_new_sets,
     });
     outcome.facts = options.remarks.then_some(facts);
     Ok(outcome)

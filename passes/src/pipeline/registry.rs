@@ -66,6 +66,8 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::transforms::scalar::reassociate::PASS,
         &crate::transforms::loops::loop_versioning::PASS,
         &crate::transforms::ipo::dead_on_return::PASS,
+        &crate::transforms::ipo::dead_fields::PASS,
+        &crate::transforms::ipo::export_scopes::PASS,
         &crate::transforms::scalar::instnamer::PASS,
         &crate::transforms::ipo::inferattrs::PASS,
         &crate::inspect::print::structure::MODULE_PASS,

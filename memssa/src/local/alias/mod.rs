@@ -75,6 +75,14 @@ impl View<'_> {
         }
     }
 
+    /// Whether the bases or the tags of two loads or stores tell them apart, as they would for any other optimizer.
+    #[doc(hidden)]
+    pub fn are_plainly_apart(&self, first: memopt_ir::Inst, second: memopt_ir::Inst) -> bool {
+        let locations = self.location(first).zip(self.location(second));
+        locations
+            .is_some_and(|(a, b)| self.compare_plainly(&a, &b) == Some(Alias::No) || self.are_tags_disjoint(&a, &b))
+    }
+
     #[inline]
     fn are_sets_apart(&self, a: &Location, b: &Location) -> bool {
         a.address.base != b.address.base && self.facts.snapshots().any(|sets| sets.are_apart(self, a, b))

@@ -64,7 +64,7 @@ fn run(unit: &mut Unit) {
     let (func, report) = unit.edit_freely();
     let mut abandoned = Vec::new();
     for (test, outcome) in decided {
-        func.replace_and_erase(test, Const::bool(outcome).into());
+        func.replace_and_erase(test, Const::bool(outcome));
     }
     for inst in needless {
         if func.op(inst).is_terminator() {

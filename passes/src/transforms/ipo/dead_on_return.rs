@@ -42,7 +42,8 @@ fn run(unit: &mut ModuleUnit) {
     for _ in 0..MAX_ROUNDS {
         let (module, facts) = (&*unit.module, &*unit.facts);
         let (mut analyses, mut liveness) = (FxHashMap::default(), Liveness::default());
-        let sites_of = |place: usize| calls[place].iter().flatten().map(|&(caller, call)| (&module.functions[caller], call));
+        let sites_of =
+            |place: usize| calls[place].iter().flatten().map(|&(caller, call)| (&module.functions[caller], call));
         let is_ready = |&mut (place, arg): &mut (usize, Arg)| {
             sites_of(place).all(|(caller, call)| may_die(Effects { ctx: &module.ctx, func: caller, facts }, call, arg))
         };
@@ -55,7 +56,8 @@ fn run(unit: &mut ModuleUnit) {
                     let memory = Memory::new(effects, &flow);
                     (flow, memory)
                 });
-                !flow.cfg.is_reachable(func.block_of(call)) || dies(&View::new(effects, flow, memory), &mut liveness, call, arg)
+                !flow.cfg.is_reachable(func.block_of(call))
+                    || dies(&View::new(effects, flow, memory), &mut liveness, call, arg)
             })
         });
         if ready.is_empty() {
@@ -84,7 +86,8 @@ fn is_written(ctx: &Context, func: &Function, arg: Arg) -> bool {
 }
 
 fn object_of(func: &Function, pointer: Value) -> Value {
-    let step = |&it: &Value| matches!(func.def(it)?.1, Op::Gep(_)).then(|| it.as_inst().map(|gep| func.operand(gep, 0)))?;
+    let step =
+        |&it: &Value| matches!(func.def(it)?.1, Op::Gep(_)).then(|| it.as_inst().map(|gep| func.operand(gep, 0)))?;
     std::iter::successors(Some(pointer), step).take(MAX_STEPS).last().unwrap_or(pointer)
 }
 
@@ -102,7 +105,9 @@ fn may_die(effects: Effects, call: Inst, arg: Arg) -> bool {
         _ => false,
     };
     let mut after = std::iter::successors(func.next_inst(call), |&inst| func.next_inst(inst)).take(MAX_STEPS);
-    is_own && !effects.may_long_jump() && !after.any(|inst| func.as_load(inst).is_some_and(|it| object_of(func, it.pointer) == object))
+    is_own
+        && !effects.may_long_jump()
+        && !after.any(|inst| func.as_load(inst).is_some_and(|it| object_of(func, it.pointer) == object))
 }
 
 fn dies(view: &View, liveness: &mut Liveness, call: Inst, arg: Arg) -> bool {

@@ -2,9 +2,11 @@
 
 pub(crate) mod argpromotion;
 pub(crate) mod const_globals;
+pub(crate) mod dead_fields;
 pub(crate) mod dead_on_return;
 pub(crate) mod deadargelim;
 pub(crate) mod devirtualize;
+pub(crate) mod export_scopes;
 pub(crate) mod function_attrs;
 pub(crate) mod globaldce;
 pub(crate) mod globalopt;

@@ -77,7 +77,8 @@ fn run(unit: &mut Unit) {
 fn check(effects: Effects, flow: &Flow, slot: Inst) -> Option<Plan> {
     let Effects { ctx, func, .. } = effects;
     let Op::Alloca { align, kind: AllocaKind::Plain, .. } = func.op(slot) else { return None };
-    let size = func.alloca_bytes(ctx, slot).filter(|&size| size <= MAX_WRITTEN_BYTES && func.inst_type(slot) == Type::PTR)?;
+    let size =
+        func.alloca_bytes(ctx, slot).filter(|&size| size <= MAX_WRITTEN_BYTES && func.inst_type(slot) == Type::PTR)?;
     let mut plan = Plan { slot, size, align, pieces: Vec::new(), gone: Vec::new() };
     let (mut pending, mut merges) = (vec![(slot, Some(0))], FxHashSet::default());
     let (mut writes, mut reads) = (Vec::new(), Vec::new());
@@ -111,7 +112,8 @@ fn check(effects: Effects, flow: &Flow, slot: Inst) -> Option<Plan> {
             // Padding within a type would hide the bytes of the next piece.
             let ty = ctx.constant(written).ty;
             let is_fit = ctx.store_bytes(ty)? == ctx.alloc_bytes(ty)? && is_static(ctx, written);
-            let offset = u64::try_from(offset?).ok().filter(|&at| is_fit && at <= size && size_of(ctx, written) <= size - at)?;
+            let offset =
+                u64::try_from(offset?).ok().filter(|&at| is_fit && at <= size && size_of(ctx, written) <= size - at)?;
             writes.push((user, offset, written));
             plan.gone.push(user);
         }
@@ -127,7 +129,12 @@ fn check(effects: Effects, flow: &Flow, slot: Inst) -> Option<Plan> {
 }
 
 /// What the slot holds after all `writes`, if they run in one order and before each of `reads`.
-fn overlay(effects: Effects, flow: &Flow, mut writes: Vec<(Inst, u64, Const)>, reads: &[Inst]) -> Option<Vec<(u64, Const)>> {
+fn overlay(
+    effects: Effects,
+    flow: &Flow,
+    mut writes: Vec<(Inst, u64, Const)>,
+    reads: &[Inst],
+) -> Option<Vec<(u64, Const)>> {
     let Effects { ctx, func, .. } = effects;
     let is_reachable = |inst| flow.cfg.is_reachable(func.block_of(inst));
     if !writes.iter().map(|write| write.0).chain(reads.iter().copied()).all(is_reachable) {
@@ -150,7 +157,8 @@ fn overlay(effects: Effects, flow: &Flow, mut writes: Vec<(Inst, u64, Const)>, r
         let mut free = start;
         for (from, to) in taken.into_iter().chain([(end, end)]) {
             if from > free {
-                let part = || bytes::read_constant(ctx, written, (free - start) as i64, ctx.array_type(Type::I8, from - free));
+                let part =
+                    || bytes::read_constant(ctx, written, (free - start) as i64, ctx.array_type(Type::I8, from - free));
                 pieces.insert(free, if from - free == end - start { written } else { part()? });
             }
             free = free.max(to);

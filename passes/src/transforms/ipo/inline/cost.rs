@@ -67,12 +67,15 @@ pub(super) struct Scratch {
 pub(super) fn is_cheap(
     unit: &mut Unit,
     site: Site,
-    (callee, size): (&Function, usize),
+    (callee, size, references): (&Function, usize, usize),
     is_aggressive: bool,
     may_ask_memory: bool,
     scratch: &mut Scratch,
 ) -> bool {
-    let limit = limit(unit.effects(), site, is_aggressive) + size_of(unit.ctx, unit.func(), site.call) + CALL_PENALTY;
+    let is_leaf = size < 1000 && callee.all_insts().all(|it| !callee.is_real_call(unit.ctx, it));
+    let limit = limit(unit.effects(), site, is_aggressive, is_leaf, references)
+        + size_of(unit.ctx, unit.func(), site.call)
+        + CALL_PENALTY;
     if size > limit * SIZE_FACTOR {
         return false;
     }
@@ -99,7 +102,7 @@ fn follows_constant_store(func: &Function, call: Inst) -> bool {
     earlier.take(DISTANCE).any(|inst| func.as_store(inst).is_some_and(|store| store.value.is_const()))
 }
 
-fn limit(effects: Effects, site: Site, is_aggressive: bool) -> usize {
+fn limit(effects: Effects, site: Site, is_aggressive: bool, is_leaf: bool, references: usize) -> usize {
     let call = effects.func.as_call(effects.ctx, site.call).expect("a site is a call");
     if call.has(AttrKind::NoReturn) || effects.func.attrs(effects.ctx).has(AttrKind::MinSize) {
         return 0;
@@ -107,10 +110,17 @@ fn limit(effects: Effects, site: Site, is_aggressive: bool) -> usize {
     if site.heat == Heat::Cold || call.has(AttrKind::Cold) || effects.avoids_growth() {
         return COLD_LIMIT;
     }
+    let knob = |name: &str, usual: usize| std::env::var(name).map_or(usual, |it| it.parse().unwrap()); // KNOB
     let limit = match site.heat {
-        Heat::InLoop => LOOP_LIMIT,
-        _ if call.has(AttrKind::InlineHint) => HINTED_LIMIT,
-        _ => PLAIN_LIMIT,
+        Heat::InLoop => knob("KL", LOOP_LIMIT),
+        _ if call.has(AttrKind::InlineHint) => knob("KH", HINTED_LIMIT),
+        _ => knob("KP", PLAIN_LIMIT),
+    };
+    let limit = if is_leaf { limit * knob("KF", 100) / 100 } else { limit * knob("KN", 100) / 100 };
+    let limit = if call.has(AttrKind::InlineHint) {
+        limit
+    } else {
+        limit.min((knob("KT", 1000000) / references.max(1)).max(knob("KM", 12)))
     };
     if is_aggressive { limit * 3 / 2 } else { limit }
 }

@@ -14,8 +14,8 @@ use memopt_ir::{Arg, AttrKind, CaptureInfo, ConstKind, Context, Cursor, Function
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::utils::scopes::append;
 use crate::utils::copies::declared_scopes;
+use crate::utils::scopes::append;
 
 /// How many `getelementptr`s are followed to the base of an address.
 const MAX_STEPS: usize = 8;

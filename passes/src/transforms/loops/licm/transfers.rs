@@ -68,11 +68,19 @@ fn is_invariant(view: &View, around: Loop, value: Value) -> bool {
 }
 
 /// Whether `allows` each obstacle that the other accesses of the loop are to `write`, and they leave its source alone.
-fn is_alone(view: &View, write: MemIntrinsic, around: Loop, way: Direction, allows: impl Fn(Inst, Obstacle) -> bool) -> bool {
+fn is_alone(
+    view: &View,
+    write: MemIntrinsic,
+    around: Loop,
+    way: Direction,
+    allows: impl Fn(Inst, Obstacle) -> bool,
+) -> bool {
     let loops = view.flow.loops();
     let last = *loops.blocks(around).last().expect("a loop has a block");
-    let in_any_iteration = |it: memopt_memssa::Location| view.across_edge(it.without_promises(), last, loops.header(around));
-    let (dest, source) = (in_any_iteration(view.dest_location(write)), view.source_location(write).map(in_any_iteration));
+    let in_any_iteration =
+        |it: memopt_memssa::Location| view.across_edge(it.without_promises(), last, loops.header(around));
+    let (dest, source) =
+        (in_any_iteration(view.dest_location(write)), view.source_location(write).map(in_any_iteration));
     // A copy that overlaps its source does not write the same each time.
     let is_move = write.intrinsic == memopt_ir::Intrinsic::Memmove || source.is_some_and(|it| !it.is_current());
     if is_move && source.is_some_and(|source| view.alias(&source, &dest) != Alias::No) {
@@ -95,8 +103,9 @@ fn is_alone(view: &View, write: MemIntrinsic, around: Loop, way: Direction, allo
 fn check_hoist(view: &View, write: MemIntrinsic, around: Loop) -> Option<Inst> {
     let (func, flow) = (view.func, view.flow);
     let end = func.terminator(flow.loops().preheader(&flow.cfg, around)?);
-    let only_looks =
-        |other, obstacle| matches!(obstacle, Obstacle::Reads | Obstacle::Leaves) && flow.precedes(func, write.inst, other);
+    let only_looks = |other, obstacle| {
+        matches!(obstacle, Obstacle::Reads | Obstacle::Leaves) && flow.precedes(func, write.inst, other)
+    };
     let can_move = func.op(end) == Op::Br
         && func.operands(write.inst).iter().all(|&operand| is_invariant(view, around, operand))
         && is_alone(view, write, around, Direction::Earlier, only_looks);

@@ -35,8 +35,8 @@ impl<'a> Guard<'a> {
         let mut ranges = FxHashMap::default();
         let mut overlap = self.cursor.icmp(IntPred::Uge, back_edges, self.cursor.ctx.int(Type::I64, MAX_TRIPS).into());
         for &(fixed, other) in &plan.tests {
-            let [(ours, our_length), (theirs, their_length)] =
-                [fixed, other].map(|place| *ranges.entry(place).or_insert_with(|| self.range(&plan.sweeps[place], trips)));
+            let [(ours, our_length), (theirs, their_length)] = [fixed, other]
+                .map(|place| *ranges.entry(place).or_insert_with(|| self.range(&plan.sweeps[place], trips)));
             // Two ranges overlap if the last byte of one is less than both lengths past the start of the other. The
             // difference is taken modulo 2^64, so that it is also right for a range that wraps.
             let reach = self.add(our_length, -1);
@@ -102,7 +102,8 @@ impl<'a> Guard<'a> {
         } else if matches!(func.op(inst), Op::Phi) {
             return func.incoming_from(inst, self.it.preheader).expect("a counter has a start");
         }
-        let operands: Vec<Value> = func.operands(inst).to_vec().into_iter().map(|operand| self.first(operand)).collect();
+        let operands: Vec<Value> =
+            func.operands(inst).to_vec().into_iter().map(|operand| self.first(operand)).collect();
         let (op, ty) = (self.cursor.func.op(inst), self.cursor.func.inst_type(inst));
         // The copy has none of the flags and tags, which hold only where the instruction runs.
         let copy = self.cursor.inst(op, ty, &operands).into();

@@ -39,7 +39,11 @@ statistics!("loop-versioning-licm" { VERSIONED "loops given a version in which t
 
 pub(crate) static PASS: PassInfo = PassInfo {
     statistics: STATISTICS,
-    ..PassInfo::new("loop-versioning-licm", "Copies a loop for the case that a run-time test finds no overlap", Action::Function(run))
+    ..PassInfo::new(
+        "loop-versioning-licm",
+        "Copies a loop for the case that a run-time test finds no overlap",
+        Action::Function(run),
+    )
 };
 
 /// The property that LLVM also gives to a loop that is not to be versioned again.
@@ -67,11 +71,13 @@ fn run(unit: &mut Unit) {
     // Only a loop that stores, and that makes an access at an invariant address, can gain.
     let is_promising = |around| {
         let insts = || loops.blocks(around).iter().flat_map(|&block| func.insts(block));
-        let is_outside = |value: memopt_ir::Value| value.as_inst().is_none_or(|it| !loops.contains(around, func.block_of(it)));
+        let is_outside =
+            |value: memopt_ir::Value| value.as_inst().is_none_or(|it| !loops.contains(around, func.block_of(it)));
         loops.blocks(around).len() <= MAX_BLOCKS
             && insts().all(|inst| !func.is_real_call(ctx, inst))
             && insts().any(|inst| func.as_store(inst).is_some())
-            && insts().any(|inst| func.as_load(inst).is_some_and(|load| is_outside(sweeps::base_of(ctx, func, load.pointer))))
+            && insts()
+                .any(|inst| func.as_load(inst).is_some_and(|load| is_outside(sweeps::base_of(ctx, func, load.pointer))))
     };
     let effects = unit.effects();
     if effects.avoids_growth() || !effects.allows_speculative_loads() || !loops.iter().any(is_promising) {
@@ -85,7 +91,9 @@ fn run(unit: &mut Unit) {
     for it in SimpleLoop::all(view.func, view.flow, MAX_BLOCKS) {
         match (it.is_innermost && !cold.contains(it.header)).then(|| check(&view, &must_execute, &it)) {
             Some(Ok(plan)) => plans.push((it, plan)),
-            Some(Err(reason @ (Missed::TooLarge | Missed::UnknownTripCount))) => report.missed(view.func.terminator(it.latch), reason),
+            Some(Err(reason @ (Missed::TooLarge | Missed::UnknownTripCount))) => {
+                report.missed(view.func.terminator(it.latch), reason)
+            }
             _ => {}
         }
     }
@@ -120,7 +128,8 @@ fn check(view: &View, must_execute: &MustExecute, it: &SimpleLoop) -> Result<Pla
         let is_written = members.iter().any(|&member| func.as_store(member).is_some());
         for &other in accesses.iter().filter(|other| !members.contains(other)) {
             let is_store = func.as_store(other).is_some();
-            let may_overlap = |&member: &Inst| view.alias(&in_any_iteration(member), &in_any_iteration(other)) != Alias::No;
+            let may_overlap =
+                |&member: &Inst| view.alias(&in_any_iteration(member), &in_any_iteration(other)) != Alias::No;
             if !(is_store || is_written) || !members.iter().any(may_overlap) {
                 continue;
             }
@@ -134,13 +143,16 @@ fn check(view: &View, must_execute: &MustExecute, it: &SimpleLoop) -> Result<Pla
             }
         }
     }
-    let has_load = |&(place, _): &(usize, usize)| sweeps.fixed[place].accesses.iter().any(|&it| func.as_load(it).is_some());
+    let has_load =
+        |&(place, _): &(usize, usize)| sweeps.fixed[place].accesses.iter().any(|&it| func.as_load(it).is_some());
     if !tests.iter().any(has_load) {
         return Err(Missed::Unprofitable);
     }
     let exit = it.exit_test_with(ctx, func, |bound| sweeps.is_steady(bound));
     // A pointer that steps over its bound goes on until another exit is taken.
-    let is_bounded = |exit: &ExitTest| exit.is_countable(ctx, func) && (exit.counter.step.abs() == 1 || it.exits_only_at_latch(func));
+    let is_bounded = |exit: &ExitTest| {
+        exit.is_countable(ctx, func) && (exit.counter.step.abs() == 1 || it.exits_only_at_latch(func))
+    };
     let exit = exit.filter(is_bounded).ok_or(Missed::UnknownTripCount)?;
     if it.copy_size(ctx, func).is_none_or(|size| size > MAX_SIZE) || tests.len() > MAX_TESTS {
         return Err(Missed::TooLarge);
@@ -153,7 +165,8 @@ fn check(view: &View, must_execute: &MustExecute, it: &SimpleLoop) -> Result<Pla
 
 fn is_short_by_weights(ctx: &Context, func: &Function, it: &SimpleLoop) -> bool {
     let again = usize::from(func.successors(it.latch).next() != Some(it.header));
-    weights(ctx, func, func.terminator(it.latch)).is_some_and(|all| all[again] < all[1 - again].saturating_mul(MIN_TRIPS))
+    weights(ctx, func, func.terminator(it.latch))
+        .is_some_and(|all| all[again] < all[1 - again].saturating_mul(MIN_TRIPS))
 }
 
 fn apply(ctx: &Context, func: &mut Function, it: &SimpleLoop, plan: &Plan) {
@@ -173,8 +186,11 @@ fn apply(ctx: &Context, func: &mut Function, it: &SimpleLoop, plan: &Plan) {
         let list = ctx.intern_const(Type::METADATA, ConstKind::Metadata(ctx.intern_md_tuple(&[Some(scope)])));
         cursor.call_intrinsic("llvm.experimental.noalias.scope.decl", Type::VOID, &[list.into()], Default::default());
         let members = plan.fixed[tests[0].0].accesses.iter().map(|access| (access, MdKind::ALIAS_SCOPE));
-        let others = tests.iter().flat_map(|test| &plan.sweeps[test.1].accesses).map(|access| (access, MdKind::NOALIAS));
-        members.chain(others).for_each(|(access, kind)| scopes::append(ctx, cursor.func, copy_of(access), kind, &[scope]));
+        let others =
+            tests.iter().flat_map(|test| &plan.sweeps[test.1].accesses).map(|access| (access, MdKind::NOALIAS));
+        members
+            .chain(others)
+            .for_each(|(access, kind)| scopes::append(ctx, cursor.func, copy_of(access), kind, &[scope]));
     }
     let test = cursor.branch(overlap, it.header, copies.block(it.header));
     set_weights(ctx, func, test, Some(&[1, 2000]));

@@ -53,16 +53,24 @@ pub(super) fn base_of(ctx: &Context, func: &Function, pointer: Value) -> Value {
 
 impl<'a, 'b> Sweeps<'a, 'b> {
     /// `is_certain` says whether an access runs in the first iteration.
-    pub(super) fn new(view: &'b View<'a>, it: &'b SimpleLoop, accesses: &[Inst], is_certain: impl Fn(Inst) -> bool) -> Self {
+    pub(super) fn new(
+        view: &'b View<'a>,
+        it: &'b SimpleLoop,
+        accesses: &[Inst],
+        is_certain: impl Fn(Inst) -> bool,
+    ) -> Self {
         let (ctx, func) = (view.ctx, view.func);
         let mut found = Self { view, it, fixed: Vec::new(), sweeps: Vec::new(), known: Vec::new() };
         let pointer_of = |access: Inst| *func.operands(access).last().expect("an access has a pointer");
         for &access in accesses {
             let base = base_of(ctx, func, pointer_of(access));
-            let Some(sweep) = it.is_invariant(func, base).then(|| found.describe(access, |_| None)).flatten() else { continue };
+            let Some(sweep) = it.is_invariant(func, base).then(|| found.describe(access, |_, _| None)).flatten() else {
+                continue;
+            };
             let is_near = |other: &Sweep| {
                 (other.base, &other.terms) == (sweep.base, &sweep.terms)
-                    && other.bytes.end.max(sweep.bytes.end) - other.bytes.start.min(sweep.bytes.start) <= MAX_FIXED_BYTES
+                    && other.bytes.end.max(sweep.bytes.end) - other.bytes.start.min(sweep.bytes.start)
+                        <= MAX_FIXED_BYTES
             };
             match found.sweeps.iter().position(is_near) {
                 Some(place) => {
@@ -78,11 +86,10 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         for fixed in &found.fixed {
             for load in fixed.accesses.iter().filter_map(|&access| func.as_load(access)) {
                 let own = view.location(load.inst).expect("a load has a location").without_promises();
-                let touches = |&&other: &&Inst| {
-                    func.as_store(other).is_some() && view.mod_ref(other, &own).may_write()
-                };
+                let touches = |&&other: &&Inst| func.as_store(other).is_some() && view.mod_ref(other, &own).may_write();
                 let size = own.size.bytes().unwrap_or(u64::MAX);
-                let is_safe = is_certain(load.inst) || view.effects().is_readable(load.pointer, size, load.access.align);
+                let is_safe =
+                    is_certain(load.inst) || view.effects().is_readable(load.pointer, size, load.access.align);
                 match fixed.accesses.iter().filter(touches).collect::<SmallVec<[_; 2]>>()[..] {
                     [] if is_safe => found.known.push((load.inst, None)),
                     [&store] if is_safe => found.known.push((load.inst, Some(store))),
@@ -98,7 +105,7 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         if let Some(place) = self.sweeps.iter().position(|sweep| sweep.accesses.contains(&access)) {
             return Some(place);
         }
-        let sweep = self.describe(access, |term| self.steps_of(term))?;
+        let sweep = self.describe(access, |value, extension| self.steps_of(value, extension))?;
         let is_parallel = |other: &Sweep| (other.base, &other.terms) == (sweep.base, &sweep.terms);
         match self.sweeps.iter().skip(self.fixed.len()).position(is_parallel) {
             Some(place) => self.sweeps[self.fixed.len() + place].absorb(sweep),
@@ -108,13 +115,14 @@ impl<'a, 'b> Sweeps<'a, 'b> {
     }
 
     /// `steps_of` gives the least and the most that one iteration adds to a term that is not invariant.
-    fn describe(&self, access: Inst, steps_of: impl Fn(&Term) -> Option<[i64; 2]>) -> Option<Sweep> {
+    fn describe(&self, access: Inst, steps_of: impl Fn(Value, Extension) -> Option<[i64; 2]>) -> Option<Sweep> {
         let (view, location) = (self.view, self.view.location(access)?);
         let (address, mut strides) = (location.address, [0i64; 2]);
         let terms: SmallVec<[Term; 2]> = view.terms(address).iter().copied().collect();
-        let base = Term { value: address.base, extension: Extension::Signed, scale: 1 };
-        for term in terms.iter().chain([&base]).filter(|term| !self.it.is_invariant(view.func, term.value)) {
-            let [first, second] = steps_of(term)?.map(|step| step.saturating_mul(term.scale));
+        let parts = terms.iter().map(|term| (term.value, term.extension, term.scale));
+        for (value, extension, scale) in parts.chain([(address.base, Extension::Signed, 1)]) {
+            let steps = if self.it.is_invariant(view.func, value) { [0, 0] } else { steps_of(value, extension)? };
+            let [first, second] = steps.map(|step| step.saturating_mul(scale));
             strides = [strides[0].saturating_add(first.min(second)), strides[1].saturating_add(first.max(second))];
         }
         let is_tame = |number: &i64| (-MAX_STRIDE..=MAX_STRIDE).contains(number);
@@ -133,26 +141,28 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         })
     }
 
-    fn steps_of(&self, term: &Term) -> Option<[i64; 2]> {
+    fn steps_of(&self, value: Value, extension: Extension) -> Option<[i64; 2]> {
         let (ctx, func) = (self.view.ctx, self.view.func);
-        if self.is_steady(term.value) {
+        if self.is_steady(value) {
             return Some([0, 0]);
         }
-        let inst = term.value.as_inst()?;
+        let inst = value.as_inst()?;
         let (next, step, is_every_time) = match self.it.counter(ctx, func, inst) {
             Some(counter) => (counter.next, counter.step, true),
             None => {
                 let store = func.as_store(self.known.iter().find(|known| known.0 == inst)?.1?)?;
                 let (old, step) = split_step(ctx, func, store.value)?;
                 let place_of = |load: Value| Some(self.view.address(func.as_load(load.as_inst()?)?.pointer).key());
-                let is_in_place = [term.value, old].iter().all(|&load| place_of(load) == Some(self.view.address(store.pointer).key()))
+                let is_in_place = [value, old]
+                    .iter()
+                    .all(|&load| place_of(load) == Some(self.view.address(store.pointer).key()))
                     && func.type_of(ctx, old) == func.inst_type(inst)
                     && !self.it.is_invariant(func, old);
                 (store.value.as_inst().filter(|_| is_in_place)?, step, false)
             }
         };
         // A narrow counter that wraps would take its address back.
-        let never_wraps = match term.extension {
+        let never_wraps = match extension {
             _ if ctx.int_bits(func.inst_type(inst)).is_none_or(|bits| bits == 64) => true,
             Extension::Signed => func.flags(next).contains(Flags::NSW),
             _ => func.flags(next).contains(Flags::NUW) && step > 0,

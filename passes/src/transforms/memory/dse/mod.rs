@@ -86,7 +86,8 @@ fn run(unit: &mut Unit) {
         if editor.func().is_live(write) {
             remove_if_dead(&mut editor, report, &mut liveness, write, splits);
         }
-        if sinks && editor.func().is_live(write) && sink_to_need(&mut editor, report, &mut liveness, write, &mut edits) {
+        if sinks && editor.func().is_live(write) && sink_to_need(&mut editor, report, &mut liveness, write, &mut edits)
+        {
             waiting.push(write);
         }
     }

@@ -88,7 +88,8 @@ impl Search<'_, '_> {
                 continue;
             }
             let opening = func.op(func.first_non_phi(next));
-            let goes_on = (self.is_transfer || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
+            let goes_on =
+                (self.is_transfer || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
             if let Some(deeper) = goes_on.then(|| self.edges_below(next, view.ssa().first_access(next))).flatten() {
                 spares_a_path = true;
                 edges.extend(deeper);
@@ -120,7 +121,8 @@ fn can_reach_end(view: &View, first: Option<Inst>, motion: &Motion, may_pass_cal
 /// Moves `write` to the ends of `edges`, each of which is the only way into its block. Gives the writes that result.
 pub(super) fn apply(editor: &mut Editor, write: Inst, edges: &Edges) -> SmallVec<[Inst; 2]> {
     let ctx = editor.ctx();
-    let start = |editor: &Editor, to| Position::Before(editor.func().first_insertion_point(to).expect("it was checked"));
+    let start =
+        |editor: &Editor, to| Position::Before(editor.func().first_insertion_point(to).expect("it was checked"));
     let first = start(editor, edges[0].1);
     editor.modify(write, |func| {
         // It may pass the start of a new instance of its scopes.

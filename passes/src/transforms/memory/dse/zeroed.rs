@@ -45,7 +45,8 @@ fn is_always_reached(view: &View, allocation: Inst, goal: Block) -> bool {
         let Some(&block) = blocks.get(next) else { return true };
         let end = func.terminator(block);
         let on_success = || {
-            let (test, Op::ICmp(relation @ (IntPred::Eq | IntPred::Ne))) = func.def(*func.operands(end).first()?)? else {
+            let (test, Op::ICmp(relation @ (IntPred::Eq | IntPred::Ne))) = func.def(*func.operands(end).first()?)?
+            else {
                 return None;
             };
             let is_null_test = func.operand(test, 0) == allocation.into() && ctx.is_zero(func.operand(test, 1));

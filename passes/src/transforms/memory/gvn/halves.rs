@@ -37,7 +37,8 @@ pub(super) fn find_parts(view: &View, load: Load, location: &Location, clobber: 
     let (ctx, ssa) = (view.ctx, view.ssa());
     let is_number = !ctx.is_vector(load.ty) && !ctx.is_pointer(load.ty) && bytes::plain_size(ctx, load.ty).is_some();
     let total = location.size.bytes().filter(|bytes| is_number && (2..=16).contains(bytes))?;
-    let (mut cuts, mut merges): (SmallVec<[u64; 8]>, SmallVec<[Block; 4]>) = (smallvec::smallvec![0, total], SmallVec::new());
+    let (mut cuts, mut merges): (SmallVec<[u64; 8]>, SmallVec<[Block; 4]>) =
+        (smallvec::smallvec![0, total], SmallVec::new());
     let mut pending: SmallVec<[Clobber; 8]> = smallvec::smallvec![clobber];
     for _ in 0..MAX_STEPS {
         let Some(clobber) = pending.pop() else { break };

@@ -248,7 +248,8 @@ impl Gvn {
             return Ok(());
         }
         let lower_bound = self.bound.find_lower_bound(&view, load, &location, clobber, earlier);
-        let result = lower_bound.ok_or(reason).and_then(|bound| self.remove_non_local(editor, report, load, bound, reason));
+        let result =
+            lower_bound.ok_or(reason).and_then(|bound| self.remove_non_local(editor, report, load, bound, reason));
         let may_assemble = self.uses.assembly && load.access.is_simple() && self.bound.has_narrower_write(&location);
         result.or_else(|reason| {
             let is_removed = may_assemble && self.remove_in_parts(editor, report, load, &location, clobber);
@@ -270,7 +271,8 @@ impl Gvn {
         let is_available = |bytes| {
             let (load, location) = halves::part_of(&view, load, location, bytes);
             let (dead, paths, budget) = (&self.dead, &mut self.paths, Budget::new(&view));
-            let mut search = Search { view, dead, paths, load, location, lower_bound: 0, budget, follows_selects: false };
+            let mut search =
+                Search { view, dead, paths, load, location, lower_bound: 0, budget, follows_selects: false };
             matches!(forward::check(&view, load, &location, None), Forwarding::From(_))
                 || search.start() && search.is_fully_available() == Ok(true)
         };

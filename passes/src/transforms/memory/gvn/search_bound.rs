@@ -25,7 +25,10 @@ impl SearchBound {
                 .and_modify(|first| *first = position.min(*first))
                 .or_insert(position);
         } else if let Some(bytes) = location.size.bytes() {
-            self.narrow_writes.entry(location.address.key()).and_modify(|least| *least = bytes.min(*least)).or_insert(bytes);
+            self.narrow_writes
+                .entry(location.address.key())
+                .and_modify(|least| *least = bytes.min(*least))
+                .or_insert(bytes);
         }
     }
 

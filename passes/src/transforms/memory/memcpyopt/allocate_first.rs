@@ -78,10 +78,12 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
     moved.extend(test.and_then(|(branch, ..)| func.operand(branch, 0).as_inst()));
     // The block must hold nothing yet, and the copy must run once for each allocation, so that it vouches for the block.
     let start = test.map_or(func.next_inst(call), |(_, success, _)| func.first_inst(success));
-    let before_copy = std::iter::successors(start, |&inst| func.next_inst(inst)).take_while(|&inst| inst != copy.writer);
+    let before_copy =
+        std::iter::successors(start, |&inst| func.next_inst(inst)).take_while(|&inst| inst != copy.writer);
     let leaves_alone = |inst| {
         view.ssa().behavior(inst).always_continues()
-            && (view.ssa().kind(inst).is_none() || view.mod_ref(inst, &copy.dest.without_promises()) == memopt_ir::ModRef::NONE)
+            && (view.ssa().kind(inst).is_none()
+                || view.mod_ref(inst, &copy.dest.without_promises()) == memopt_ir::ModRef::NONE)
     };
     if !before_copy.take(MAX_INSTS).enumerate().all(|(count, inst)| count + 1 < MAX_INSTS && leaves_alone(inst)) {
         return None;
@@ -96,7 +98,8 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
     };
     let writes_only_slot = |&inst: &Inst| {
         let (behavior, mut is_own) = (view.ssa().behavior(inst), true);
-        if view.ssa().kind(inst).is_none() || func.is_lifetime_marker(ctx, inst) && func.operand(inst, 1) == slot.into() {
+        if view.ssa().kind(inst).is_none() || func.is_lifetime_marker(ctx, inst) && func.operand(inst, 1) == slot.into()
+        {
             return !matches!(func.op(inst), Op::Alloca { .. });
         }
         view.for_each_location(inst, |it, effects| is_own &= !effects.may_write() || it.address.base == slot.into());
@@ -106,8 +109,15 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
         is_own && allowed.contains(beyond) && behavior.always_continues() && !behavior.is_ordered
     };
     let is_inside = uses.iter().all(|inst| making.contains(inst));
-    (is_inside && making.iter().all(|inst| is_kept_in(inst) && writes_only_slot(inst)))
-        .then_some(Plan { copy: copy.writer, slot, dest: (call, offset), first, accesses: uses, moved, test })
+    (is_inside && making.iter().all(|inst| is_kept_in(inst) && writes_only_slot(inst))).then_some(Plan {
+        copy: copy.writer,
+        slot,
+        dest: (call, offset),
+        first,
+        accesses: uses,
+        moved,
+        test,
+    })
 }
 
 fn is_apart_from_program(memory: MemoryEffects) -> bool {
@@ -129,8 +139,13 @@ fn find_test(view: &View, allocation: Inst, copy: Inst) -> Option<Option<(Inst, 
         && func.next_inst(test) == Some(branch)
         && func.operand(test, 0) == allocation.into()
         && view.ctx.is_zero(func.operand(test, 1));
-    let is_only_way = success == func.block_of(copy).into() && func.single_predecessor(func.block_of(copy)) == Some(home);
-    (is_null_test && is_only_way && success != failure).then_some(Some((branch, success.as_block()?, failure.as_block()?)))
+    let is_only_way =
+        success == func.block_of(copy).into() && func.single_predecessor(func.block_of(copy)) == Some(home);
+    (is_null_test && is_only_way && success != failure).then_some(Some((
+        branch,
+        success.as_block()?,
+        failure.as_block()?,
+    )))
 }
 
 /// The instructions that use `slot` or an address within it, besides `copy` and the lifetime markers.
@@ -143,8 +158,12 @@ fn uses_of(view: &View, slot: Inst, copy: Inst) -> Option<Vec<Inst>> {
                 continue;
             }
             let is_derived = matches!(func.op(user), Op::Gep(_));
-            let is_access = view.ssa().kind(user).is_some() && view.effects().use_effect(operand, false).captures == Captures::NONE;
-            if !is_derived && !is_access || uses.len() == MAX_INSTS / 4 || !view.flow.cfg.is_reachable(func.block_of(user)) {
+            let is_access =
+                view.ssa().kind(user).is_some() && view.effects().use_effect(operand, false).captures == Captures::NONE;
+            if !is_derived && !is_access
+                || uses.len() == MAX_INSTS / 4
+                || !view.flow.cfg.is_reachable(func.block_of(user))
+            {
                 return None;
             }
             pending.extend(is_derived.then_some(user));

@@ -48,7 +48,8 @@ fn part(whole: &Location, bytes: &Range<u64>) -> Location {
 pub(super) fn check(view: &View, copy: Copy) -> Option<Pieces> {
     let (ctx, func, effects) = (view.ctx, view.func, view.effects());
     let total = copy.source.size.bytes().filter(|&bytes| bytes > MIN_SAVED_BYTES)?;
-    let is_plain = func.intrinsic(ctx, copy.writer) == Some(Intrinsic::Memcpy) && are_disjoint(view, &copy.source, &copy.dest);
+    let is_plain =
+        func.intrinsic(ctx, copy.writer) == Some(Intrinsic::Memcpy) && are_disjoint(view, &copy.source, &copy.dest);
     if !is_plain || !effects.allows_builtin(b"memset") || effects.avoids_growth() {
         return None;
     }
@@ -62,8 +63,10 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Pieces> {
         last.0.end = if joins { next.0.end } else { last.0.end };
         joins
     });
-    let sum = |counts: fn(&Contents) -> bool| pieces.iter().filter(|it| counts(&it.1)).map(|it| it.0.end - it.0.start).sum();
-    let (saved, left): (u64, u64) = (sum(|it| matches!(it, Contents::Needless)), sum(|it| matches!(it, Contents::Unknown)));
+    let sum =
+        |counts: fn(&Contents) -> bool| pieces.iter().filter(|it| counts(&it.1)).map(|it| it.0.end - it.0.start).sum();
+    let (saved, left): (u64, u64) =
+        (sum(|it| matches!(it, Contents::Needless)), sum(|it| matches!(it, Contents::Unknown)));
     let frees_source = left == 0 && pieces.len() > 1 && is_only_reader(view, copy);
     (pieces.len() <= MAX_PIECES && (frees_source || saved >= MIN_SAVED_BYTES.max(total / 4))).then_some(pieces)
 }
@@ -76,7 +79,8 @@ fn is_only_reader(view: &View, copy: Copy) -> bool {
         let Some(pointer) = pending.pop() else { return true };
         for slot in func.uses(pointer).take(4 * MAX_PIECES) {
             let user = func.user(slot);
-            let is_written = func.use_position(slot) == 1 && (func.as_store(user).is_some() || func.as_mem_intrinsic(view.ctx, user).is_some());
+            let is_written = func.use_position(slot) == 1
+                && (func.as_store(user).is_some() || func.as_mem_intrinsic(view.ctx, user).is_some());
             if matches!(func.op(user), memopt_ir::Op::Gep(_)) {
                 pending.push(user.into());
             } else if !is_written && user != copy.writer && !func.is_lifetime_marker(view.ctx, user) {
@@ -91,7 +95,8 @@ fn is_only_reader(view: &View, copy: Copy) -> bool {
 fn undefined(view: &View, copy: Copy, bytes: &Range<u64>) -> Contents {
     let dest = part(&copy.dest, bytes);
     // Until a byte under `initializes` has been written, it reads as poison.
-    let must_write = view.func.args().any(|arg| view.func.arg_attrs(view.ctx, arg).has(memopt_ir::AttrKind::Initializes));
+    let must_write =
+        view.func.args().any(|arg| view.func.arg_attrs(view.ctx, arg).has(memopt_ir::AttrKind::Initializes));
     match must_write || may_hold_poison(view, copy.writer, &dest) {
         true => Contents::Filled(view.ctx.undef(Type::I8).into()),
         false => Contents::Needless,
@@ -186,7 +191,8 @@ fn undefined_stretches(ctx: &Context, contents: Const) -> Option<Vec<Range<u64>>
 pub(super) fn apply(editor: &mut Editor, copy: Copy, pieces: Pieces) {
     let (ctx, old) = (editor.ctx(), copy.writer);
     let [to, from] = [0, 1].map(|position| arg_align(ctx, editor.func(), old, position));
-    let (source, length_type) = (editor.func().operand(old, 2), editor.func().type_of(ctx, editor.func().operand(old, 3)));
+    let (source, length_type) =
+        (editor.func().operand(old, 2), editor.func().type_of(ctx, editor.func().operand(old, 3)));
     editor.insert_before(old, |cursor| {
         for (bytes, contents) in pieces.into_iter().filter(|piece| !matches!(piece.1, Contents::Needless)) {
             let (start, length) = (bytes.start as i64, ctx.uint(length_type, (bytes.end - bytes.start).into()).into());
