@@ -57,7 +57,7 @@ MUTANTS = (
     Mutant(
         "heap-to-stack/carried-round-loop",
         "passes/src/transforms/memory/heap_to_stack.rs",
-        "repeats && func.op(user) == Op::Phi",
+        "repeats && matches!(func.op(user), Op::Phi)",
         "false",
     ),
     Mutant(
