@@ -49,5 +49,18 @@ checker = os.path.join(os.path.dirname(opt), "memopt-check")
 config.substitutions.append((r"(?<![^\s|;&(])memopt-check(?!\S)", shlex.quote(checker)))
 config.substitutions.append(("%llvm-opt", shlex.quote(str(LLVM_BIN / "opt"))))
 
+# `%{siblings}` cuts a test into `a.c`, `b.cpp` and `c.rs`. Each is compiled, optimized and validated, and then checked
+# against its own CHECK lines.
+CLANG = "clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm -w"
+RUSTC = "rustc -O --edition=2024 --crate-type=lib --emit=llvm-ir -Cno-prepopulate-passes -Cpasses=name-anon-globals"
+steps = [
+    f"{front_end} %t/{source} -o %t/in.ll && opt -O2 -validate -validate-effort=2 %t/in.ll | FileCheck %t/{source}"
+    for source, front_end in {"a.c": CLANG, "b.cpp": f"{CLANG} -std=c++20", "c.rs": RUSTC}.items()
+]
+config.substitutions.insert(0, ("%{siblings}", " && ".join(["split-file %s %t", *steps])))
+for name in ("HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
 # Tests that tests/differential has shrunk link with its run-time library.
 config.substitutions.append(("%{runtime}", shlex.quote(str(HERE.parent / "tests/difftest/runtime"))))

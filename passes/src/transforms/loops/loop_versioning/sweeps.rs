@@ -153,11 +153,10 @@ impl<'a, 'b> Sweeps<'a, 'b> {
                 let store = func.as_store(self.known.iter().find(|known| known.0 == inst)?.1?)?;
                 let (old, step) = split_step(ctx, func, store.value)?;
                 let place_of = |load: Value| Some(self.view.address(func.as_load(load.as_inst()?)?.pointer).key());
-                let is_in_place = [value, old]
-                    .iter()
-                    .all(|&load| place_of(load) == Some(self.view.address(store.pointer).key()))
-                    && func.type_of(ctx, old) == func.inst_type(inst)
-                    && !self.it.is_invariant(func, old);
+                let is_in_place =
+                    [value, old].iter().all(|&load| place_of(load) == Some(self.view.address(store.pointer).key()))
+                        && func.type_of(ctx, old) == func.inst_type(inst)
+                        && !self.it.is_invariant(func, old);
                 (store.value.as_inst().filter(|_| is_in_place)?, step, false)
             }
         };
