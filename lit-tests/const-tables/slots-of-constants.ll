@@ -38,9 +38,9 @@ define i32 @keeps_element_written_twice(i64 %i) {
   store i32 3, ptr %table
   %second = getelementptr i8, ptr %table, i64 4
   store i32 5, ptr %second
-  store i32 4, ptr %table
   %p = getelementptr i32, ptr %table, i64 %i
   %v = load i32, ptr %p
+  store i32 4, ptr %table
   ret i32 %v
 }
 

@@ -1,6 +1,6 @@
-// RUN: %{cc} %s | opt -O2 -explain 2>%t | FileCheck %s --check-prefix=STAYS
+// RUN: %{cc} %s | opt -O2 -switch-off=loop-versioning-licm -explain 2>%t | FileCheck %s --check-prefix=STAYS
 // RUN: FileCheck %s --implicit-check-not=restrict < %t
-// RUN: %{cc} %s -DAPPLIED | opt -O2 | FileCheck %s --check-prefix=GOES
+// RUN: %{cc} %s -DAPPLIED | opt -O2 -switch-off=loop-versioning-licm | FileCheck %s --check-prefix=GOES
 
 struct Buffer { char *bytes; int sum; };
 struct Buffer *current(void);

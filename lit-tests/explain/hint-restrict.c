@@ -1,6 +1,6 @@
-// RUN: %{cc} %s -DHINT= | opt -O2 -explain=scale,twice 2>%t | FileCheck %s --check-prefix=STAYS
+// RUN: %{cc} %s -DHINT= | opt -O2 -switch-off=loop-versioning-licm -explain=scale,twice 2>%t | FileCheck %s --check-prefix=STAYS
 // RUN: FileCheck %s < %t
-// RUN: %{cc} %s -DHINT=restrict | opt -O2 | FileCheck %s --check-prefix=GOES
+// RUN: %{cc} %s -DHINT=restrict | opt -O2 -switch-off=loop-versioning-licm | FileCheck %s --check-prefix=GOES
 
 // CHECK:      == clobbered-by-store
 // CHECK-NEXT: hint-restrict.c:[[#@LINE+13]]:14: load of 4 bytes stays in `scale`, at loop depth 1

@@ -72,6 +72,10 @@ impl<'m> Machine<'m> {
         let name = str::from_utf8(self.program.name(callee)).ok()?;
         let is_opaque =
             self.outside.is_some() && site.attrs.has(AttrKind::NoBuiltin) && !site.attrs.has(AttrKind::Builtin);
+        // Rust calls this empty function before each allocation.
+        if name.starts_with("_R") && name.ends_with("__rust_no_alloc_shim_is_unstable_v2") && site.result == Type::VOID {
+            return Some(self.complete(Val::NOTHING));
+        }
         let is_listed = |(prototype, names): &(&str, &str)| {
             names.contains(name)
                 && names.split(' ').any(|listed| listed == name)

@@ -114,7 +114,13 @@ fn simplify_select(ctx: &Context, func: &Function, condition: Value, if_true: Va
     let (test, Op::ICmp(relation @ (IntPred::Eq | IntPred::Ne))) = func.def(condition)? else { return None };
     let compares_arms = func.operands(test) == [if_true, if_false] || func.operands(test) == [if_false, if_true];
     let result = if relation == IntPred::Eq { if_false } else { if_true };
-    (compares_arms && ctx.int_bits(func.type_of(ctx, result)).is_some()).then_some(result)
+    // Null may access nothing, so any pointer with its address may stand for it.
+    let replaces_null = || {
+        func.type_of(ctx, result) == crate::Type::PTR
+            && ctx.is_zero(if result == if_true { if_false } else { if_true })
+            && !func.attrs(ctx).has(crate::AttrKind::NullPointerIsValid)
+    };
+    (compares_arms && (ctx.int_bits(func.type_of(ctx, result)).is_some() || replaces_null())).then_some(result)
 }
 
 /// Applies a scalar rule to two constants, lane by lane if the result type `ty` is a vector. Poison gives poison.

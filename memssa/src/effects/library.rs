@@ -19,7 +19,7 @@ pub(crate) enum Role {
 
 #[derive(Debug)]
 pub(crate) struct LibraryFunction {
-    /// Names, separated by spaces.
+    /// Names, separated by spaces. A star stands for the prefix that rustc gives to its own symbols.
     names: &'static str,
     /// The result and then each parameter: `v`oid, `i`nt, si`z`e_t, `f`loat, `d`ouble, or a pointer that is `r`ead,
     /// `w`ritten, `m`odified (both), or of which nothing is known (`p`). In capitals, the result may be based on it.
@@ -59,6 +59,8 @@ static TABLE: &[LibraryFunction] = &[
     entry("_ZnwmSt11align_val_t _ZnamSt11align_val_t", "pzz", None, Role::Allocate(0)),
     entry("_ZdlPv _ZdaPv", "vm", None, Role::Free),
     entry("_ZdlPvm _ZdaPvm _ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t", "vmz", None, Role::Free),
+    // Rust calls this empty function before each allocation, so that a program with no allocator does not link.
+    entry("*__rust_no_alloc_shim_is_unstable_v2", "v", effects(ModRef::NONE, ModRef::NONE, ModRef::BOTH), Role::None),
     entry("strlen wcslen", "zr", READS, Role::None),
     entry("strnlen", "zrz", READS, Role::None),
     entry("strcmp", "irr", READS, Role::None),
@@ -103,8 +105,15 @@ pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static Librar
                 .bytes()
                 .zip([&ty.result].into_iter().chain(&ty.params))
                 .all(|(letter, &ty)| fits(letter, ty))
-            && entry.names.split(' ').any(|name| name.as_bytes() == ctx.symbol(data.name))
+            && entry.names.split(' ').any(|name| is_called(ctx.symbol(data.name), name))
     })
+}
+
+fn is_called(symbol: &[u8], name: &str) -> bool {
+    match name.strip_prefix('*') {
+        Some(end) => symbol.starts_with(b"_R") && symbol.ends_with(end.as_bytes()),
+        None => symbol == name.as_bytes(),
+    }
 }
 
 /// Whether a call passes its arguments as the C library expects: in the C convention, or in one of ARM's names for it.

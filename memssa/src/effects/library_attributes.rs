@@ -44,7 +44,7 @@ fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: Memor
     };
     let on_arguments = (0..params).filter(|&at| b"rwmRWM".contains(&known.letter(at)));
     let reach = on_arguments.clone().fold(ModRef::NONE, |reach, at| reach | known.arg_effects(at));
-    let memory = memory.with(MemoryKind::Argument, memory.on(MemoryKind::Argument) & reach);
+    let memory = memory.without(MemoryEffects::only(MemoryKind::Argument, ModRef::BOTH.without(reach)));
     let mut function = vec![Attr::Memory(memory & ctx.attrs(list.function).memory())];
     function.extend([MustProgress, NoUnwind, WillReturn].map(Attr::Flag));
     if memory.on(MemoryKind::Inaccessible) == ModRef::NONE {

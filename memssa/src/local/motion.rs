@@ -46,7 +46,7 @@ pub enum Obstacle {
 }
 
 /// Which instructions count as a release of one object.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 enum Releases {
     /// None: no other thread can get the object, or the alias analyses have already counted what others may do to it.
     #[default]
@@ -129,6 +129,13 @@ impl View<'_> {
         } else {
             None
         }
+    }
+
+    /// Why `motion` cannot go past `invoke` and into its landing pad, if it is not needed on the normal edge. A program
+    /// is taken not to rely on a fence in foreign code that then throws.
+    pub fn obstacle_on_unwind(&self, motion: &Motion, invoke: Inst) -> Option<Obstacle> {
+        let releases = motion.barriers.releases.min(Releases::Visible);
+        self.obstacle(&Motion { barriers: Barriers { releases, ..motion.barriers }, ..*motion }, invoke)
     }
 
     /// What keeps a read of `location` from moving from the access `from` down to a place in `state`, which `from`

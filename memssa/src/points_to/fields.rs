@@ -9,6 +9,7 @@ use memopt_ir::{
     AttrKind, Const, ConstKind, Function, Inst, MemSource, MemoryEffects, Module, Op, Symbol, Type, UnionFind, Value,
     bytes,
 };
+use smallvec::SmallVec;
 
 use super::PointsTo;
 use super::constraints::{Object, Site, Size};
@@ -113,46 +114,41 @@ impl PointsTo {
         let Some(uses) = uses.into_iter().collect::<Option<Vec<_>>>() else { return found };
         let (mut names, mut ways) = self.objects_at_first(module, facts);
         let mut is_given_up = FixedBitSet::with_capacity(self.solution.sets.len());
-        for it in uses.iter().flatten() {
-            match self.fields_of(it) {
-                Some(fields) => fields.for_each(|(object, field)| ways[names.find(object)].add(field, it.action)),
-                None if is_given_up.put(it.set.index()) => {}
-                None => self.solution.sets[it.set]
-                    .objects
-                    .listed
-                    .iter()
-                    .for_each(|object| ways[names.find(object)].is_opaque = true),
+        let all = || uses.iter().enumerate().flat_map(|(place, uses)| uses.iter().map(move |it| (place, it)));
+        let may_change = |place: usize| !module.functions[place].attrs(ctx).has(AttrKind::OptimizeNone);
+        // The writes come first, so that a load which folds does not count as a read.
+        let (writes, reads) =
+            (all().filter(|it| it.1.action != Action::Read), all().filter(|it| it.1.action == Action::Read));
+        for (place, it) in writes.chain(reads) {
+            let Some(fields) = self.fields_of(it) else {
+                if !is_given_up.put(it.set.index()) {
+                    let objects = self.solution.sets[it.set].objects.listed.iter();
+                    objects.for_each(|object| ways[names.find(object)].is_opaque = true);
+                }
+                continue;
+            };
+            let fields: SmallVec<[_; 2]> = fields.map(|(object, field)| (object, names.find(object), field)).collect();
+            let load =
+                module.functions[place].as_load(it.inst).filter(|_| it.action == Action::Read && may_change(place));
+            let mut values = fields
+                .iter()
+                .map(|&(object, name, field)| self.only_value(module, object, &ways[name], field, load?.ty));
+            match values.next().flatten().filter(|&first| values.all(|other| other == Some(first))) {
+                Some(value) => found.constant_loads.push((place, it.inst, value)),
+                None => fields.into_iter().for_each(|(_, name, field)| ways[name].add(field, it.action)),
             }
         }
 
-        for (place, it) in uses.iter().enumerate().flat_map(|(place, uses)| uses.iter().map(move |it| (place, it))) {
+        for (place, it) in all().filter(|&(place, it)| it.action != Action::Other && may_change(place)) {
             let func = &module.functions[place];
-            let Some(fields) = self.fields_of(it).filter(|_| !func.attrs(ctx).has(AttrKind::OptimizeNone)) else {
-                continue;
+            let Some((store, mut fields)) = func.as_store(it.inst).zip(self.fields_of(it)) else { continue };
+            // A leak checker counts a block as in use while a global leads to it.
+            let is_root = !store.value.is_const() && ctx.is_pointer(func.type_of(ctx, store.value));
+            let is_unread = |(object, field): (Object, Field)| {
+                let ways = &ways[names.find(object)];
+                !ways.is_opaque && ways.reads.iter().all(|read| !read.overlaps(field))
             };
-            let mut fields = fields.map(|(object, field)| (object, &ways[names.find(object)], field));
-            match (func.op(it.inst), it.action) {
-                (_, Action::Other) => {}
-                (Op::Store(_), _) => {
-                    // A leak checker counts a block as in use while a global leads to it.
-                    let value = func.operand(it.inst, 0);
-                    let is_root = !value.is_const() && ctx.is_pointer(func.type_of(ctx, value));
-                    if !is_root
-                        && fields
-                            .all(|(_, ways, field)| !ways.is_opaque && ways.reads.iter().all(|it| !it.overlaps(field)))
-                    {
-                        found.unread_stores.push((place, it.inst));
-                    }
-                }
-                (Op::Load(_), _) => {
-                    let ty = func.inst_type(it.inst);
-                    let mut values =
-                        fields.map(|(object, ways, field)| self.only_value(module, object, ways, field, ty));
-                    let value = values.next().flatten().filter(|&first| values.all(|other| other == Some(first)));
-                    found.constant_loads.extend(value.map(|value| (place, it.inst, value)));
-                }
-                _ => {}
-            }
+            found.unread_stores.extend((!is_root && fields.all(is_unread)).then_some((place, it.inst)));
         }
         found
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod between;
 pub(crate) mod counted_loop;
+pub(crate) mod frequency;
 pub(crate) mod guards;
 pub(crate) mod liveness;
 pub(crate) mod loop_overwrite;

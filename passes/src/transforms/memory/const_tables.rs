@@ -157,8 +157,14 @@ fn overlay(
         let mut free = start;
         for (from, to) in taken.into_iter().chain([(end, end)]) {
             if from > free {
-                let part =
-                    || bytes::read_constant(ctx, written, (free - start) as i64, ctx.array_type(Type::I8, from - free));
+                let (within, ty) =
+                    ((free - start) as usize..(from - start) as usize, ctx.array_type(Type::I8, from - free));
+                let part = || match ctx.const_kind(written)? {
+                    ConstKind::Bytes(all) if ctx.member_type(ctx.constant(written).ty, 0) == Some(Type::I8) => {
+                        Some(ctx.bytes(ty, all[within].into()))
+                    }
+                    _ => bytes::read_constant(ctx, written, (free - start) as i64, ty),
+                };
                 pieces.insert(free, if from - free == end - start { written } else { part()? });
             }
             free = free.max(to);

@@ -1,13 +1,15 @@
 //! What a function does with one pointer argument: which bytes it touches, and what it gives away.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use memopt_ir::cfg::Cfg;
+use memopt_ir::cfg::{Cfg, Flow};
+use memopt_ir::facts::{Interval, Ranges};
 use memopt_ir::{
-    Arg, Attr, AttrKind, AttrSetData, Call, CaptureInfo, Captures, Context, Function, Inst, MemoryKind, ModRef, Op,
-    Use, Value,
+    Arg, Attr, AttrKind, AttrSetData, Call, CaptureInfo, Captures, Context, Function, Gep, Inst, MemoryKind, ModRef,
+    Op, Use, Value,
 };
-use memopt_memssa::{ArgumentSummary, ByteSet, Effects, UseEffect, constant_gep_offset};
+use memopt_memssa::{ArgumentSummary, ByteSet, Effects, UseEffect};
 use rustc_hash::FxHashSet;
 
 use super::initializes::{self, Event};
@@ -69,13 +71,23 @@ pub(super) fn is_plain_pointer(ctx: &Context, func: &Function, arg: Arg) -> bool
             .any(is_special)
 }
 
-fn shifted(range: Range<i64>, offset: Option<i64>) -> Option<Range<i64>> {
-    let shift = |end: i64| end.checked_add(offset?).filter(|end| (-MAX_OFFSET..MAX_OFFSET).contains(end));
-    Some(shift(range.start)?..shift(range.end)?)
+/// The least and the greatest distance of a pointer from the argument, if those are known.
+type Offsets = Option<[i64; 2]>;
+
+const START: Offsets = Some([0, 0]);
+
+/// The bytes that `range` may be, when it is counted from one of `offsets`.
+fn shifted(range: Range<i64>, offsets: Offsets) -> Option<Range<i64>> {
+    let shift = |end: i64, by: i64| end.checked_add(by).filter(|end| (-MAX_OFFSET..MAX_OFFSET).contains(end));
+    Some(shift(range.start, offsets?[0])?..shift(range.end, offsets?[1])?)
 }
 
-fn sized(bytes: Option<u64>, offset: Option<i64>) -> Option<Range<i64>> {
-    shifted(0..bytes?.try_into().ok()?, offset)
+fn sized(bytes: Option<u64>, offsets: Offsets) -> Option<Range<i64>> {
+    shifted(0..bytes?.try_into().ok()?, offsets)
+}
+
+fn is_exact(offsets: Offsets) -> bool {
+    offsets.is_some_and(|[least, greatest]| least == greatest)
 }
 
 pub(super) struct Walker<'a> {
@@ -87,7 +99,11 @@ pub(super) struct Walker<'a> {
     steps_left: usize,
     found: ArgumentUse,
     events: Vec<(Inst, Event)>,
-    pending: Vec<(Value, Option<i64>)>,
+    pending: Vec<(Value, Offsets)>,
+    /// The argument that is being followed.
+    arg: Option<Arg>,
+    /// For the branches that bound an index.
+    flow: OnceCell<Flow>,
     merges: FxHashSet<Inst>,
 }
 
@@ -104,6 +120,8 @@ impl<'a> Walker<'a> {
             found: ArgumentUse::unused(),
             events,
             pending,
+            arg: None,
+            flow: OnceCell::new(),
             merges,
         }
     }
@@ -113,7 +131,8 @@ impl<'a> Walker<'a> {
         let func = self.effects.func;
         self.events.clear();
         self.merges.clear();
-        self.pending.push((arg.into(), Some(0)));
+        self.arg = Some(arg);
+        self.pending.push((arg.into(), START));
         while let Some((pointer, offset)) = self.pending.pop() {
             for slot in func.uses(pointer).filter(|&slot| self.cfg.is_reachable(func.block_of(func.user(slot)))) {
                 if !self.spend(1) {
@@ -141,7 +160,7 @@ impl<'a> Walker<'a> {
             && found.effects.may_write()
             && self.spend(self.cfg.reverse_postorder().len())
         {
-            let fresh = sized(Some(fresh_bytes), Some(0)).unwrap_or(0..0);
+            let fresh = sized(Some(fresh_bytes), START).unwrap_or(0..0);
             found.initializes = initializes::find(func, self.cfg, &mut self.events, fresh);
         }
         // By the attribute, the bytes that a path has not set are overwritten as it returns.
@@ -150,7 +169,7 @@ impl<'a> Walker<'a> {
             _ => &[],
         };
         for range in found.initializes.clone().ranges().chain(declared.iter().map(|&(start, end)| start..end)) {
-            found.touch(ModRef::MOD, shifted(range, Some(0)));
+            found.touch(ModRef::MOD, shifted(range, START));
         }
         found
     }
@@ -171,25 +190,45 @@ impl<'a> Walker<'a> {
         self.found.touch(effects, range);
     }
 
-    fn overwrite(&mut self, inst: Inst, range: Option<Range<i64>>) {
-        self.events.extend(range.clone().map(|range| (inst, Event::Overwrites(range))));
+    fn overwrite(&mut self, inst: Inst, range: Option<Range<i64>>, offset: Offsets) {
+        self.events.extend(range.clone().filter(|_| is_exact(offset)).map(|range| (inst, Event::Overwrites(range))));
         self.found.touch(ModRef::MOD, range);
     }
 
-    fn visit(&mut self, slot: Use, offset: Option<i64>, is_argument: bool) {
+    /// The offsets of `gep`, given those of its pointer.
+    fn advanced(&self, gep: Inst, offsets: Offsets) -> Offsets {
+        let (Effects { ctx, func, .. }, [least, greatest]) = (self.effects, offsets?);
+        let mut sum = Interval { low: least.into(), high: greatest.into() };
+        let bits = ctx.index_bits(func.type_of(ctx, func.operand(gep, 0)));
+        Gep::of(ctx, func, gep.into())?.steps(ctx, |index, stride| {
+            let range = match index {
+                None => Interval::single(1),
+                Some(index) if let Some(constant) = ctx.as_i64(index) => Interval::single(constant.into()),
+                Some(index) => {
+                    ctx.int_bits(func.type_of(ctx, index)).filter(|&width| width <= bits)?;
+                    let flow = Some(self.flow.get_or_init(|| Flow::new(func)));
+                    Ranges { ctx, func, flow }.signed(index, Some(func.block_of(gep)))
+                }
+            };
+            sum = sum.plus(range.times(stride.into()));
+            Interval::signed(bits.min(32)).contains(sum).then_some(())
+        })?;
+        Some([sum.low as i64, sum.high as i64])
+    }
+
+    fn visit(&mut self, slot: Use, offset: Offsets, is_argument: bool) {
         let Effects { ctx, func, .. } = self.effects;
         let (user, position) = (func.user(slot), func.use_position(slot));
         let UseEffect { mut captures, derives, .. } = self.effects.use_effect(slot, is_argument);
         let bytes_of = |value| sized(ctx.store_bytes(func.type_of(ctx, value)), offset);
         let named = || self.effects.behavior(user).memory.on(MemoryKind::Argument);
         match (func.op(user), position) {
-            (Op::Gep(_), _) if derives => {
-                let step = constant_gep_offset(ctx, func, user.into());
-                self.pending.push((user.into(), step.and_then(|step| offset?.checked_add(step.1))));
-            }
+            (Op::Gep(_), _) if derives => self.pending.push((user.into(), self.advanced(user, offset))),
             _ if derives => self.derive(user),
             (Op::Ret, _) => self.found.captures.by_return = Captures::ALL,
-            (Op::Store(access), 1) if access.is_simple() => self.overwrite(user, bytes_of(func.operand(user, 0))),
+            (Op::Store(access), 1) if access.is_simple() => {
+                self.overwrite(user, bytes_of(func.operand(user, 0)), offset)
+            }
             (Op::Store(_), 1) => self.touch(user, named(), bytes_of(func.operand(user, 0))),
             (Op::Load(_), _) => self.touch(user, named(), bytes_of(user.into())),
             (Op::AtomicRmw(..) | Op::CmpXchg { .. }, 0) => self.touch(user, named(), bytes_of(func.operand(user, 1))),
@@ -211,21 +250,28 @@ impl<'a> Walker<'a> {
         self.found.captures.otherwise |= captures;
     }
 
-    fn pass(&mut self, call: &Call, position: usize, on_arguments: ModRef, offset: Option<i64>) {
+    fn pass(&mut self, call: &Call, position: usize, on_arguments: ModRef, offset: Offsets) {
         let Effects { ctx, func, facts } = self.effects;
         if let Some(transfer) = func.as_mem_intrinsic(ctx, call.inst).filter(|transfer| !transfer.volatile) {
             let range = sized(ctx.as_u64(transfer.length), offset);
             return if position == 0 {
-                self.overwrite(call.inst, range)
+                self.overwrite(call.inst, range, offset)
             } else {
                 self.touch(call.inst, ModRef::REF, range)
             };
         }
         let effects = self.effects.arg_effects(call, position, on_arguments);
+        // By induction, a call that hands the argument on to this same function touches no new bytes.
+        let is_same_argument = offset == START && self.arg.is_some_and(|arg| arg.as_u32() as usize == position);
+        if is_same_argument && call.target == Some(func.global()) && call.sig.bundles.is_empty() {
+            self.found.effects |= effects;
+            return self.events.push((call.inst, Event::needing(None)));
+        }
         let mut initialized = ByteSet::default();
         if let (Op::Call(_), Some(Attr::Initializes(ranges))) =
             (func.op(call.inst), call.arg_attr(position, AttrKind::Initializes))
             && !call.arg_has(position, AttrKind::ByVal)
+            && is_exact(offset)
         {
             ranges
                 .iter()

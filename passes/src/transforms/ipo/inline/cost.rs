@@ -38,6 +38,7 @@ const SIZE_FACTOR: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Heat {
     Cold,
+    Rare,
     Plain,
     InLoop,
 }
@@ -110,10 +111,11 @@ fn limit(effects: Effects, site: Site, is_aggressive: bool, is_leaf: bool, refer
     if site.heat == Heat::Cold || call.has(AttrKind::Cold) || effects.avoids_growth() {
         return COLD_LIMIT;
     }
-    let knob = |name: &str, usual: usize| std::env::var(name).map_or(usual, |it| it.parse().unwrap()); // KNOB
+    let knob = |name: &str, usual: usize| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let limit = match site.heat {
         Heat::InLoop => knob("KL", LOOP_LIMIT),
         _ if call.has(AttrKind::InlineHint) => knob("KH", HINTED_LIMIT),
+        Heat::Rare => knob("KQ", 15),
         _ => knob("KP", PLAIN_LIMIT),
     };
     let limit = if is_leaf { limit * knob("KF", 100) / 100 } else { limit * knob("KN", 100) / 100 };

@@ -32,10 +32,10 @@ use rustc_hash::FxHashMap;
 
 use self::cost::{Heat, Site};
 use self::legality::Motive;
+use crate::analysis::frequency::Frequencies;
 use crate::pass::Action;
 use crate::pass::callees::Callees;
 use crate::report::statistics;
-use crate::utils::weights::cold_blocks;
 use crate::{Missed, PassInfo, Statistic, Switch, Unit};
 
 static AGGRESSIVE: Switch = Switch { name: "aggressive", default: false };
@@ -131,13 +131,15 @@ fn run(unit: &mut Unit, callees: &Callees, policy: Policy) {
 /// The reachable ones of `calls`, with how often each is likely to run.
 fn find_sites(unit: &mut Unit, calls: Vec<Inst>) -> Vec<Site> {
     let flow = unit.flow();
-    let (func, cold) = (unit.func(), cold_blocks(unit.ctx, unit.func(), &flow.cfg));
+    let (func, frequencies) = (unit.func(), Frequencies::new(unit.ctx, unit.func(), &flow));
+    let knob = |name: &str, usual: f64| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let site = |call: Inst| {
         let block = func.block_of(call);
         let heat = match flow.loops().innermost(block) {
-            _ if cold.contains(block) => Heat::Cold,
-            Some(_) => Heat::InLoop,
-            None => Heat::Plain,
+            _ if frequencies.cold.contains(block) => Heat::Cold,
+            Some(_) if frequencies.per_iteration(block) >= knob("KS", 0.0) && frequencies.per_call(&flow, block) >= knob("KC", 0.0) => Heat::InLoop,
+            _ if frequencies.per_call(&flow, block) < knob("KR", 0.0) => Heat::Rare,
+            _ => Heat::Plain,
         };
         Site { call, heat }
     };

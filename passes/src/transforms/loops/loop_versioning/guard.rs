@@ -34,6 +34,14 @@ impl<'a> Guard<'a> {
         let trips = self.add(back_edges, 1);
         let mut ranges = FxHashMap::default();
         let mut overlap = self.cursor.icmp(IntPred::Uge, back_edges, self.cursor.ctx.int(Type::I64, MAX_TRIPS).into());
+        for &phi in &plan.carriers {
+            let [first, later] = [self.it.preheader, self.it.latch].map(|from| {
+                let value = self.first(self.cursor.func.incoming_from(phi, from).expect("the phi is the header's"));
+                self.frozen(value)
+            });
+            let differs = self.cursor.icmp(IntPred::Ne, first, later);
+            overlap = self.cursor.binary(BinOp::Or, overlap, differs);
+        }
         for &(fixed, other) in &plan.tests {
             let [(ours, our_length), (theirs, their_length)] = [fixed, other]
                 .map(|place| *ranges.entry(place).or_insert_with(|| self.range(&plan.sweeps[place], trips)));

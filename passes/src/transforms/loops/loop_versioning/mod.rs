@@ -61,6 +61,8 @@ struct Plan {
     exit: ExitTest,
     fixed: Vec<Fixed>,
     sweeps: Vec<Sweep>,
+    /// The phis that are taken to be steady, because their first value is the same as their later ones.
+    carriers: Vec<Inst>,
     /// Each test: a fixed location, and a sweep that must miss it.
     tests: SmallVec<[(usize, usize); MAX_TESTS]>,
 }
@@ -160,7 +162,7 @@ fn check(view: &View, must_execute: &MustExecute, it: &SimpleLoop) -> Result<Pla
     if exit.constant_trips(ctx, func, MIN_TRIPS).is_some() || is_short_by_weights(ctx, func, it) {
         return Err(Missed::Unprofitable);
     }
-    Ok(Plan { exit, fixed: sweeps.fixed, sweeps: sweeps.sweeps, tests })
+    Ok(Plan { exit, carriers: sweeps.carriers.take(), fixed: sweeps.fixed, sweeps: sweeps.sweeps, tests })
 }
 
 fn is_short_by_weights(ctx: &Context, func: &Function, it: &SimpleLoop) -> bool {
@@ -176,7 +178,7 @@ fn apply(ctx: &Context, func: &mut Function, it: &SimpleLoop, plan: &Plan) {
         copies.add_edge(func, to, from, copies.block(from));
     }
     let (jump, domain) = (func.terminator(it.preheader), ctx.new_md_self_tuple(&[]));
-    let mut guard = Guard::new(Cursor::before(ctx, func, jump), it, plan);
+    let mut guard = Guard::new(Cursor::after(ctx, func, jump), it, plan);
     let overlap = guard.build();
     let mut cursor = guard.cursor;
     let copy_of = |access: &Inst| copies.get((*access).into()).as_inst().expect("it was copied");

@@ -3,6 +3,7 @@
 //! A value is *steady* if it is invariant on that assumption. An address sweeps a range if it is a sum of steady values
 //! and of counters. A counter is a phi, or a fixed location whose one store adds a constant, as in `out->size++`.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use memopt_ir::facts::split_step;
@@ -43,6 +44,8 @@ pub(super) struct Sweeps<'a, 'b> {
     pub(super) sweeps: Vec<Sweep>,
     /// The loads that may run before the loop, each with the store that changes its location, if one does.
     known: Vec<(Inst, Option<Inst>)>,
+    /// The phis that carry a steady value round the loop, as load PRE leaves them, and that have been relied on.
+    pub(super) carriers: RefCell<Vec<Inst>>,
 }
 
 /// `pointer` without the constant offsets that lead to it.
@@ -60,7 +63,8 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         is_certain: impl Fn(Inst) -> bool,
     ) -> Self {
         let (ctx, func) = (view.ctx, view.func);
-        let mut found = Self { view, it, fixed: Vec::new(), sweeps: Vec::new(), known: Vec::new() };
+        let mut found =
+            Self { view, it, fixed: Vec::new(), sweeps: Vec::new(), known: Vec::new(), carriers: RefCell::default() };
         let pointer_of = |access: Inst| *func.operands(access).last().expect("an access has a pointer");
         for &access in accesses {
             let base = base_of(ctx, func, pointer_of(access));
@@ -176,6 +180,17 @@ impl<'a, 'b> Sweeps<'a, 'b> {
     fn is_steady_within(&self, value: Value, depth: u32) -> bool {
         let func = self.view.func;
         let Some(inst) = value.as_inst().filter(|_| !self.it.is_invariant(func, value)) else { return true };
+        if matches!(func.op(inst), Op::Phi) && func.block_of(inst) == self.it.header {
+            let is_loaded = |later: Value| later.as_inst().is_some_and(|load| self.known.contains(&(load, None)));
+            let ty = func.inst_type(inst);
+            let is_carrier = func.incoming_from(inst, self.it.latch).is_some_and(is_loaded)
+                && (ty == Type::PTR || self.view.ctx.int_bits(ty).is_some());
+            let mut carriers = self.carriers.borrow_mut();
+            if is_carrier && !carriers.contains(&inst) {
+                carriers.push(inst);
+            }
+            return is_carrier;
+        }
         // Each run of a `freeze` may choose anew.
         let is_computed = || {
             func.op(inst).is_arithmetic()

@@ -15,7 +15,7 @@
 //! branches, get a block of its own on an edge, and be repeated in a few places.
 
 use memopt_ir::{Block, Inst, MdKind, Op, Position};
-use memopt_memssa::{Direction, Editor, Location, Motion, View};
+use memopt_memssa::{Direction, Editor, Location, Motion, Obstacle, View};
 use smallvec::SmallVec;
 
 use crate::analysis::liveness::Liveness;
@@ -52,8 +52,15 @@ pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location:
     let read = source.map(|source| view.moved_read(&source, Direction::Later));
     let motions = [view.moved_write(location, Direction::Later)].into_iter().chain(read).collect();
     let mut search = Search { view, liveness, write, is_transfer: transfer.is_some(), motions, searches: 0 };
-    let edges = search.edges_below(block, view.ssa().next_access(write))?;
-    let plain = edges.iter().filter(|edge| !func.op(func.first_non_phi(edge.1)).is_pad()).count();
+    let mut edges = search.edges_below(block, view.ssa().next_access(write))?;
+    // No block can stand on an unwind edge, so a pad takes the write only if all the ways into it need that.
+    let is_pad = |block| func.op(func.first_non_phi(block)).is_pad();
+    let is_covered = |to| view.flow.cfg.predecessors(to).iter().all(|&from| edges.contains(&(from, to)));
+    if edges.iter().any(|&(_, to)| is_pad(to) && !is_covered(to)) {
+        return None;
+    }
+    edges.retain(|&mut (from, to)| !is_pad(to) || view.flow.cfg.predecessors(to)[0] == from);
+    let plain = edges.iter().filter(|edge| !is_pad(edge.1)).count();
     let is_few = plain <= if transfer.is_some() { MAX_PLACES } else { 1 } && edges.len() <= MAX_PLACES_WITH_PADS;
     (is_few && !edges.is_empty()).then_some(edges)
 }
@@ -63,7 +70,7 @@ fn forks(view: &View, block: Block) -> bool {
         && (2..=MAX_SUCCESSORS).contains(&view.flow.cfg.successors(block).len())
 }
 
-impl Search<'_, '_> {
+impl<'a> Search<'a, '_> {
     /// The places for a write that stands before the access `first` of `block`. `None` if no path would be spared.
     fn edges_below(&mut self, block: Block, first: Option<Inst>) -> Option<Edges> {
         let (view, func, cfg) = (self.view, self.view.func, &self.view.flow.cfg);
@@ -74,7 +81,17 @@ impl Search<'_, '_> {
         }
         // A value that is held across a call takes a register that the callee must save.
         let may_pass_calls = self.is_transfer || is_invoke && func.operand(self.write, 0).is_const();
-        if !self.motions.iter().all(|motion| can_reach_end(view, first, motion, may_pass_calls)) {
+        if is_invoke && !may_pass_calls
+            || !self.motions.iter().all(|motion| can_reach_end(view, first, motion, may_pass_calls))
+        {
+            return None;
+        }
+        let end = func.terminator(block);
+        let passes_end = |obstacle: fn(&View<'a>, &Motion, Inst) -> Option<Obstacle>| {
+            view.ssa().kind(end).is_none() || self.motions.iter().all(|motion| obstacle(view, motion, end).is_none())
+        };
+        let (may_return, may_unwind) = (passes_end(View::obstacle), passes_end(View::obstacle_on_unwind));
+        if !may_unwind {
             return None;
         }
         let (mut edges, mut spares_a_path) = (Edges::new(), false);
@@ -88,6 +105,9 @@ impl Search<'_, '_> {
                 continue;
             }
             let opening = func.op(func.first_non_phi(next));
+            if !may_return && !opening.is_pad() {
+                return None;
+            }
             let goes_on =
                 (self.is_transfer || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
             if let Some(deeper) = goes_on.then(|| self.edges_below(next, view.ssa().first_access(next))).flatten() {
@@ -96,7 +116,7 @@ impl Search<'_, '_> {
                 continue;
             }
             let has_place = match opening {
-                Op::LandingPad { .. } => has_own_block(next),
+                Op::LandingPad { .. } => true,
                 _ => !opening.is_pad() && (has_own_block(next) || self.is_transfer && func.can_split_edge(block, next)),
             };
             edges.push(has_place.then_some((block, next))?);
@@ -105,10 +125,13 @@ impl Search<'_, '_> {
     }
 }
 
-/// Whether `motion` can go past the access `first` and the rest of its block.
+/// Whether `motion` can go past the access `first` and the rest of its block, up to the terminator.
 fn can_reach_end(view: &View, first: Option<Inst>, motion: &Motion, may_pass_calls: bool) -> bool {
     let (mut next, mut budget) = (first, Budget::new(view));
     while let Some(access) = view.candidate_from(next, motion.location(), motion.stops()) {
+        if view.func.op(access).is_terminator() {
+            break;
+        }
         let is_held = !may_pass_calls && view.func.is_real_call(view.ctx, access);
         if budget.access(view).is_err() || is_held || view.obstacle(motion, access).is_some() {
             return false;
@@ -118,7 +141,7 @@ fn can_reach_end(view: &View, first: Option<Inst>, motion: &Motion, may_pass_cal
     true
 }
 
-/// Moves `write` to the ends of `edges`, each of which is the only way into its block. Gives the writes that result.
+/// Moves `write` to the ends of `edges`, which lead to landing pads or are the only ways into their blocks. Gives the writes that result.
 pub(super) fn apply(editor: &mut Editor, write: Inst, edges: &Edges) -> SmallVec<[Inst; 2]> {
     let ctx = editor.ctx();
     let start =

@@ -14,7 +14,8 @@
 //! compute, read, and write the slot, and must always arrive at the allocation.
 
 use memopt_ir::{
-    Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, Op, Position, Value,
+    Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op, Position,
+    Value,
 };
 use memopt_memssa::{View, merge};
 use rustc_hash::FxHashSet;
@@ -22,7 +23,6 @@ use smallvec::SmallVec;
 
 use super::Copy;
 use super::call_slot::whole_slot;
-use crate::utils::edges::set_terminator;
 use crate::utils::transfers::arg_align;
 
 /// The size of the making.
@@ -53,7 +53,7 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
     let is_fit = u64::try_from(offset).ok()? + copy.source.size.bytes()? <= ctx.as_u64(size)?
         && func.inst_type(call) == func.inst_type(slot)
         && arg_align(ctx, func, copy.writer, 0) >= align
-        && is_apart_from_program(behavior.memory.with(MemoryKind::Errno, memopt_ir::ModRef::NONE))
+        && is_apart_from_program(behavior.memory.without(all_of(MemoryKind::Errno) | all_of(MemoryKind::Argument)))
         && behavior.always_continues()
         && func.operands(call).iter().all(|operand| operand.is_const())
         && !effects.is_heap_watched()
@@ -82,15 +82,14 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
         std::iter::successors(start, |&inst| func.next_inst(inst)).take_while(|&inst| inst != copy.writer);
     let leaves_alone = |inst| {
         view.ssa().behavior(inst).always_continues()
-            && (view.ssa().kind(inst).is_none()
-                || view.mod_ref(inst, &copy.dest.without_promises()) == memopt_ir::ModRef::NONE)
+            && (view.ssa().kind(inst).is_none() || view.mod_ref(inst, &copy.dest.without_promises()) == ModRef::NONE)
     };
     if !before_copy.take(MAX_INSTS).enumerate().all(|(count, inst)| count + 1 < MAX_INSTS && leaves_alone(inst)) {
         return None;
     }
 
     let uses = uses_of(view, slot, copy.writer)?;
-    let first = *uses.iter().find(|&&first| uses.iter().all(|&it| it == first || flow.precedes(func, first, it)))?;
+    let first = start_of_making(view, &uses, func.block_of(call))?;
     let making = making_between(view, first, moved[0])?;
     let is_kept_in = |&inst: &Inst| {
         let is_after_success = |block| test.is_none_or(|(_, success, _)| flow.dom.dominates(success, block));
@@ -103,9 +102,9 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
             return !matches!(func.op(inst), Op::Alloca { .. });
         }
         view.for_each_location(inst, |it, effects| is_own &= !effects.may_write() || it.address.base == slot.into());
-        let beyond = behavior.memory.with(MemoryKind::Argument, memopt_ir::ModRef::NONE);
+        let beyond = behavior.memory.without(all_of(MemoryKind::Argument));
         // The allocator may set `errno` and its own state, which a call must not be able to read.
-        let allowed = MemoryEffects::only(MemoryKind::Other, memopt_ir::ModRef::REF);
+        let allowed = MemoryEffects::only(MemoryKind::Other, ModRef::REF);
         is_own && allowed.contains(beyond) && behavior.always_continues() && !behavior.is_ordered
     };
     let is_inside = uses.iter().all(|inst| making.contains(inst));
@@ -121,7 +120,11 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
 }
 
 fn is_apart_from_program(memory: MemoryEffects) -> bool {
-    MemoryEffects::only(MemoryKind::Inaccessible, memopt_ir::ModRef::BOTH).contains(memory)
+    all_of(MemoryKind::Inaccessible).contains(memory)
+}
+
+fn all_of(kind: MemoryKind) -> MemoryEffects {
+    MemoryEffects::only(kind, ModRef::BOTH)
 }
 
 /// The branch between `allocation` and `copy`, with its two targets, or `Some(None)` if the two share a block.
@@ -173,6 +176,16 @@ fn uses_of(view: &View, slot: Inst, copy: Inst) -> Option<Vec<Inst>> {
     Some(uses)
 }
 
+/// The last instruction that precedes all `uses` or is the first of them, and runs as often as `home` does.
+fn start_of_making(view: &View, uses: &[Inst], home: Block) -> Option<Inst> {
+    let (func, flow) = (view.func, view.flow);
+    let common = uses.iter().try_fold(home, |common, &it| flow.dom.common_ancestor(common, func.block_of(it)))?;
+    let mut above = std::iter::successors(Some(common), |&block| flow.dom.parent(block)).take(MAX_BLOCKS);
+    let top = above.find(|&block| flow.loops().innermost(block) == flow.loops().innermost(home))?;
+    let own = uses.iter().copied().filter(|&it| func.block_of(it) == top);
+    Some(own.min_by_key(|&it| func.order_in_block(it)).unwrap_or(func.terminator(top)))
+}
+
 /// The instructions from `first` up to `end`, if control enters them only at `first` and leaves them only at `end`.
 fn making_between(view: &View, first: Inst, end: Inst) -> Option<FxHashSet<Inst>> {
     let (func, flow) = (view.func, view.flow);
@@ -209,12 +222,13 @@ pub(super) fn apply(ctx: &Context, func: &mut Function, Plan { copy, slot, dest,
         let (making, tail) = (func.split_block(first), func.block_of(branch));
         let jump = func.terminator(head);
         let early = func.clone_inst(branch);
-        func.insert(early, Position::Before(jump));
+        func.insert(early, func.after(jump));
         func.erase(jump);
         let position = if func.operand(early, 1) == success.into() { 1 } else { 2 };
         func.set_operand(early, position, making.into());
         func.rename_incoming(failure, |from| if from == tail { head } else { from });
-        set_terminator(ctx, func, tail, Op::Br, &[success.into()]);
+        Cursor::after(ctx, func, branch).jump(success);
+        func.erase(branch);
     }
     let place: Value = Cursor::before(ctx, func, first).offset(dest.0.into(), dest.1, Flags::INBOUNDS);
     let markers = func.users(slot).filter(|&user| func.is_lifetime_marker(ctx, user));

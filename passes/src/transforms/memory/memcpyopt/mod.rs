@@ -165,6 +165,13 @@ impl MemCpyOpt<'_> {
             let wider = widen::apply(editor, copy, plan);
             copy = Copy::of(&editor.view(), wider).expect("it was just made");
         }
+        // Forwarding would fill the undefined bytes of a constant along with the others.
+        if copy.source.address.kind == BaseKind::Global
+            && let Some(pieces) = split::check(&editor.view(), copy)
+        {
+            self.report.passed(&SPLIT, copy.writer);
+            return split::apply(editor, copy, pieces);
+        }
         for _ in 0..MAX_FORWARDS {
             let reason = match forward::check(&editor.view(), copy) {
                 Ok(plan) => match forward::apply(editor, self.report, copy, plan)
