@@ -73,7 +73,8 @@ impl<'m> Machine<'m> {
         let is_opaque =
             self.outside.is_some() && site.attrs.has(AttrKind::NoBuiltin) && !site.attrs.has(AttrKind::Builtin);
         // Rust calls this empty function before each allocation.
-        if name.starts_with("_R") && name.ends_with("__rust_no_alloc_shim_is_unstable_v2") && site.result == Type::VOID {
+        if name.starts_with("_R") && name.ends_with("__rust_no_alloc_shim_is_unstable_v2") && site.result == Type::VOID
+        {
             return Some(self.complete(Val::NOTHING));
         }
         let is_listed = |(prototype, names): &(&str, &str)| {

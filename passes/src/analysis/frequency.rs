@@ -44,9 +44,19 @@ impl Frequencies {
                 open.push(Open { of, exits: Vec::new() });
             }
             let leaves = |to| open.last().is_some_and(|inner| !loops.contains(inner.of, to));
-            let guess = |to| if found.cold.contains(to) { COLD_WEIGHT } else if leaves(to) { EXIT_WEIGHT } else { 1.0 };
+            let guess = |to| {
+                if found.cold.contains(to) {
+                    COLD_WEIGHT
+                } else if leaves(to) {
+                    EXIT_WEIGHT
+                } else {
+                    1.0
+                }
+            };
             let edges: SmallVec<[(Block, f64); 2]> = match weights(ctx, func, func.terminator(block)) {
-                Some(stated) => func.successors(block).zip(stated).map(|(to, weight)| (to, weight as f64 + COLD_WEIGHT)).collect(),
+                Some(stated) => {
+                    func.successors(block).zip(stated).map(|(to, weight)| (to, weight as f64 + COLD_WEIGHT)).collect()
+                }
                 None => flow.cfg.successors(block).iter().map(|&to| (to, guess(to))).collect(),
             };
             let scale = found.shares[block] / edges.iter().map(|edge| edge.1).sum::<f64>();
@@ -70,18 +80,16 @@ impl Frequencies {
     fn close_loops(&mut self, flow: &Flow, open: &mut Vec<Open>, next: Option<Block>) {
         /// Keeps a deep nest with exits from every level linear.
         const MAX_EXITS: usize = 256;
-        while let Some(Open { of, exits }) = open.pop_if(|it| next.is_none_or(|next| !flow.loops().contains(it.of, next))) {
-            let (header, left) = (flow.loops().header(of), exits.iter().map(|exit| exit.1).sum::<f64>().max(1.0 / MAX_TRIPS));
+        while let Some(Open { of, exits }) =
+            open.pop_if(|it| next.is_none_or(|next| !flow.loops().contains(it.of, next)))
+        {
+            let (header, left) =
+                (flow.loops().header(of), exits.iter().map(|exit| exit.1).sum::<f64>().max(1.0 / MAX_TRIPS));
             self.loops[header].1 = 1.0 / left;
             for (to, amount) in exits.into_iter().take(MAX_EXITS) {
                 self.send(flow, open, (header, to), self.loops[header].0 * amount / left);
             }
         }
-    }
-
-    /// How often `block` runs for each iteration of its innermost loop.
-    pub(crate) fn per_iteration(&self, block: Block) -> f64 {
-        self.shares[block]
     }
 
     /// How often `block` runs for each call of its function.

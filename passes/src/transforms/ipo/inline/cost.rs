@@ -21,8 +21,10 @@ use crate::Unit;
 use crate::utils::constants::{fold_with, taken_target, tested_value};
 use crate::utils::copies::{is_intrinsic_call, size_of};
 
-/// What a copy may cost at an ordinary site. These limits give about the code size of LLVM's `-O2`.
-const PLAIN_LIMIT: usize = 45;
+/// What a copy may cost at an ordinary site. Together, these limits give a little less code than LLVM's `-O2` does.
+const PLAIN_LIMIT: usize = 30;
+/// At a site that most calls of the caller do not reach.
+const RARE_LIMIT: usize = 15;
 /// For a callee that was declared `inline`.
 const HINTED_LIMIT: usize = 65;
 /// In a loop the call's own cost is paid many times, and the copy may have invariant parts.
@@ -68,15 +70,12 @@ pub(super) struct Scratch {
 pub(super) fn is_cheap(
     unit: &mut Unit,
     site: Site,
-    (callee, size, references): (&Function, usize, usize),
+    (callee, size): (&Function, usize),
     is_aggressive: bool,
     may_ask_memory: bool,
     scratch: &mut Scratch,
 ) -> bool {
-    let is_leaf = size < 1000 && callee.all_insts().all(|it| !callee.is_real_call(unit.ctx, it));
-    let limit = limit(unit.effects(), site, is_aggressive, is_leaf, references)
-        + size_of(unit.ctx, unit.func(), site.call)
-        + CALL_PENALTY;
+    let limit = limit(unit.effects(), site, is_aggressive) + size_of(unit.ctx, unit.func(), site.call) + CALL_PENALTY;
     if size > limit * SIZE_FACTOR {
         return false;
     }
@@ -103,7 +102,7 @@ fn follows_constant_store(func: &Function, call: Inst) -> bool {
     earlier.take(DISTANCE).any(|inst| func.as_store(inst).is_some_and(|store| store.value.is_const()))
 }
 
-fn limit(effects: Effects, site: Site, is_aggressive: bool, is_leaf: bool, references: usize) -> usize {
+fn limit(effects: Effects, site: Site, is_aggressive: bool) -> usize {
     let call = effects.func.as_call(effects.ctx, site.call).expect("a site is a call");
     if call.has(AttrKind::NoReturn) || effects.func.attrs(effects.ctx).has(AttrKind::MinSize) {
         return 0;
@@ -111,18 +110,11 @@ fn limit(effects: Effects, site: Site, is_aggressive: bool, is_leaf: bool, refer
     if site.heat == Heat::Cold || call.has(AttrKind::Cold) || effects.avoids_growth() {
         return COLD_LIMIT;
     }
-    let knob = |name: &str, usual: usize| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let limit = match site.heat {
-        Heat::InLoop => knob("KL", LOOP_LIMIT),
-        _ if call.has(AttrKind::InlineHint) => knob("KH", HINTED_LIMIT),
-        Heat::Rare => knob("KQ", 15),
-        _ => knob("KP", PLAIN_LIMIT),
-    };
-    let limit = if is_leaf { limit * knob("KF", 100) / 100 } else { limit * knob("KN", 100) / 100 };
-    let limit = if call.has(AttrKind::InlineHint) {
-        limit
-    } else {
-        limit.min((knob("KT", 1000000) / references.max(1)).max(knob("KM", 12)))
+        Heat::InLoop => LOOP_LIMIT,
+        _ if call.has(AttrKind::InlineHint) => HINTED_LIMIT,
+        Heat::Rare => RARE_LIMIT,
+        _ => PLAIN_LIMIT,
     };
     if is_aggressive { limit * 3 / 2 } else { limit }
 }

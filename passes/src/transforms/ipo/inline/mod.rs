@@ -65,6 +65,8 @@ pub(crate) static ALWAYS: PassInfo = PassInfo {
     )
 };
 
+/// A call is rare if a smaller share of its caller's runs makes it.
+const RARE_SHARE: f64 = 0.15;
 /// Each round looks at the calls that the one before has copied in. Few gain anything after the third.
 const MAX_ROUNDS: usize = 4;
 /// A caller may gain this many instructions, and so many times its own size. Code generators slow down beyond that.
@@ -132,14 +134,13 @@ fn run(unit: &mut Unit, callees: &Callees, policy: Policy) {
 fn find_sites(unit: &mut Unit, calls: Vec<Inst>) -> Vec<Site> {
     let flow = unit.flow();
     let (func, frequencies) = (unit.func(), Frequencies::new(unit.ctx, unit.func(), &flow));
-    let knob = |name: &str, usual: f64| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let site = |call: Inst| {
         let block = func.block_of(call);
-        let heat = match flow.loops().innermost(block) {
+        let heat = match frequencies.per_call(&flow, block) {
             _ if frequencies.cold.contains(block) => Heat::Cold,
-            Some(_) if frequencies.per_iteration(block) >= knob("KS", 0.0) && frequencies.per_call(&flow, block) >= knob("KC", 0.0) => Heat::InLoop,
-            _ if frequencies.per_call(&flow, block) < knob("KR", 0.0) => Heat::Rare,
-            _ => Heat::Plain,
+            1.0.. if flow.loops().innermost(block).is_some() => Heat::InLoop,
+            RARE_SHARE.. => Heat::Plain,
+            _ => Heat::Rare,
         };
         Site { call, heat }
     };

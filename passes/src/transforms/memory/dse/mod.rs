@@ -154,7 +154,8 @@ fn sink_to_need(
             && view.func.as_store(write).is_none_or(|store| store.access.is_simple());
         let location = view.written_location(write).filter(|_| is_plain);
         let Some(edges) = location.and_then(|location| sink::check(&view, liveness, write, &location)) else { break };
-        let is_critical = |to| view.flow.cfg.predecessors(to).len() > 1 && !view.func.op(view.func.first_non_phi(to)).is_pad();
+        let is_critical =
+            |to| view.flow.cfg.predecessors(to).len() > 1 && !view.func.op(view.func.first_non_phi(to)).is_pad();
         let mut critical = edges.iter().filter(|edge| is_critical(edge.1)).peekable();
         if critical.peek().is_some() {
             critical.for_each(|&(from, to)| edits.split_edge(from, to));

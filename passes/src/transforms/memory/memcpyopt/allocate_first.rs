@@ -14,7 +14,7 @@
 //! compute, read, and write the slot, and must always arrive at the allocation.
 
 use memopt_ir::{
-    Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op, Position,
+    AttrKind, Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op, Position,
     Value,
 };
 use memopt_memssa::{View, merge};
@@ -50,11 +50,16 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
     let (size, None) = effects.allocation(call)?.size? else { return None };
     let offset = copy.dest.address.constant_offset()?;
     let behavior = view.ssa().behavior(call);
+    // A call that may be left out has no effect that the program can rely on, but a replaced `operator new` may have.
+    let is_only_allocator = func.as_call(ctx, call).is_some_and(|it| {
+        let is_foreign = it.target.is_some_and(|callee| ctx.global(callee).is_declaration());
+        effects.is_leaf_library_call(&it) || is_foreign && it.has(AttrKind::AllocKind)
+    });
     let is_fit = u64::try_from(offset).ok()? + copy.source.size.bytes()? <= ctx.as_u64(size)?
         && func.inst_type(call) == func.inst_type(slot)
         && arg_align(ctx, func, copy.writer, 0) >= align
-        && is_apart_from_program(behavior.memory.without(all_of(MemoryKind::Errno) | all_of(MemoryKind::Argument)))
-        && behavior.always_continues()
+        && is_only_allocator
+        && !behavior.may_unwind
         && func.operands(call).iter().all(|operand| operand.is_const())
         && !effects.is_heap_watched()
         && !effects.is_unsplit_coroutine()
