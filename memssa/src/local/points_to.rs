@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use memopt_ir::{Call, Global, Inst, ModRef, Value};
 use rustc_hash::FxHashSet;
 
-use crate::points_to::constraints::{Node, Object, Objects};
+use crate::points_to::constraints::{Node, Object, Objects, fixed_part};
 use crate::points_to::footprints::{entered, reach};
 use crate::points_to::solution::SetData;
 use crate::points_to::{PointsTo, Shape, Site};
@@ -208,7 +208,7 @@ impl PointsTo {
             return ModRef::BOTH;
         };
         callees.iter().fold(ModRef::NONE, |effects, callee| {
-            let (inside, is_expected) = entered(&self.objects, callee, call.sig.signature);
+            let (inside, is_expected) = entered(&self.objects, callee, fixed_part(view.ctx, call.sig.signature));
             let outside = (!is_expected).then_some(None);
             let entries = inside.map(Some).into_iter().chain(outside);
             entries.fold(effects, |effects, entry| effects | self.footprints.effects(entry, &set.objects))

@@ -11,7 +11,9 @@ use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Order};
 use super::carriers::{holds_pointers, scalars};
-use super::constraints::{Constraint, Extent, MAX_CELLS, Node, Object, Offsets, Shift, Signature, Site, Size};
+use super::constraints::{
+    Constraint, Extent, MAX_CELLS, Node, Object, Offsets, Shift, Signature, Site, Size, fixed_part,
+};
 use super::entry::runs_foreign_code;
 use super::locks::MutexCall;
 use super::outline::Outline;
@@ -497,7 +499,7 @@ impl BodyBuilder<'_, '_> {
 
     /// A call whose callee may have its body here: it is `named`, or among the targets of `pointer`.
     fn call_inside(&mut self, call: &Call, named: Option<Global>, pointer: Option<Node>, allocates: bool) {
-        let ty = call.sig.signature;
+        let ty = fixed_part(self.effects.ctx, call.sig.signature);
         let fixed = self.effects.ctx.function_type(ty).map_or(0, |ty| ty.params.len());
         let mut params = Vec::with_capacity(fixed);
         for (position, &arg) in call.args.iter().enumerate() {

@@ -13,6 +13,7 @@ use super::body::{self, Body};
 use super::carriers::holds_pointers;
 use super::constraints::{
     Constraints, Extent, Group, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Shift, Signature, Site, Size,
+    fixed_part,
 };
 use super::locks::mutex_bytes;
 use super::wrappers::WrapperCalls;
@@ -135,7 +136,8 @@ impl Builder<'_> {
         if let Some(ty) = ctx.function_type(data.value_type).filter(|_| has_exact_body(ctx, global)) {
             let mut slot = |&ty: &Type| holds_pointers(ctx, ty).then(|| constraints.add_node());
             let (params, result) = (ty.params.iter().map(&mut slot).collect(), slot(&ty.result));
-            constraints.objects.data[object].signature = Some(Signature { ty: data.value_type, params, result });
+            constraints.objects.data[object].signature =
+                Some(Signature { ty: fixed_part(ctx, data.value_type), params, result });
         }
         // The linker gives out the bounds of a section.
         let is_reachable = !data.linkage.is_local()
@@ -160,6 +162,8 @@ impl Builder<'_> {
                     .flatten()
                     .for_each(|data| self.escape_constant(data));
             }
+            // An address looks through such an alias, and any other use of it lets its target escape.
+            GlobalKind::Alias(_) if self.ctx.global(global).linkage.is_local() => {}
             &(GlobalKind::Alias(target) | GlobalKind::IFunc(target)) => self.escape_constant(target),
         }
     }
@@ -235,6 +239,9 @@ impl Builder<'_> {
                 &(ConstKind::Global(global) | ConstKind::DsoLocalEquivalent(global) | ConstKind::NoCfi(global)) => {
                     self.is_address_used[global] = true;
                     self.globals[global].into_iter().for_each(|(_, address)| self.constraints.escape(address));
+                    if let GlobalKind::Alias(target) = self.ctx.global(global).kind {
+                        pending.push(target);
+                    }
                 }
                 kind => pending.extend(kind.operands()),
             }

@@ -12,7 +12,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use memopt_ir::{Global, Type, Value};
+use memopt_ir::{Context, Global, Type, Value};
 
 /// Enough for the fields of most structs. An access at an unknown offset costs one edge for each cell.
 pub(crate) const MAX_CELLS: u32 = 16;
@@ -57,10 +57,24 @@ pub enum Site {
 /// The nodes through which pointers enter and leave a function or a call. A slot that holds no pointer has none.
 #[derive(Clone, Debug)]
 pub(crate) struct Signature {
-    /// A call binds only to a function of its own type. Any other callee is as good as outside.
+    /// A call binds only to a function of its own [type](fixed_part). Any other callee is as good as outside.
     pub(crate) ty: Type,
     pub(crate) params: Vec<Option<Node>>,
     pub(crate) result: Option<Node>,
+}
+
+/// A function type without its `...`. C calls a function that has no prototype as a variadic one:
+///
+/// ```llvm
+/// %p = call ptr (ptr, ...) %callee(ptr @a)    ; enters `define ptr @identity(ptr %p)`
+/// ```
+///
+/// The fixed parameters are bound either way. Any further argument escapes, and `va_arg` gives what has escaped.
+pub(crate) fn fixed_part(ctx: &Context, ty: Type) -> Type {
+    match ctx.function_type(ty) {
+        Some(function) if function.variadic => ctx.signature(function.result, &function.params),
+        _ => ty,
+    }
 }
 
 /// What is known of an object's size, in bytes.
