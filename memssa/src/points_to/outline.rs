@@ -88,7 +88,7 @@ impl Outline {
                 }
                 let barrier = barrier(effects, inst, &all.list[span.clone()]);
                 let is_plain = match func.op(inst) {
-                    Op::Load(access) | Op::Store(access) => access.is_simple(),
+                    Op::Load(access) => access.is_simple(),
                     _ => func.as_mem_intrinsic(effects.ctx, inst).is_some_and(|copy| !copy.volatile),
                 };
                 let fills_cell = fills_cell(effects, addresses, inst, all.cell_bytes);
