@@ -20,7 +20,9 @@ MUTANTS = (
         "true",
     ),
     Mutant("basic-aa/index-varies", "memssa/src/local/alias/offsets.rs", "is_stale && self.may_vary(value)", "false"),
-    Mutant("basic-aa/offset-wraps", "memssa/src/local/alias/offsets.rs", "a.address.is_exact && b.address.is_exact", "true"),
+    Mutant(
+        "basic-aa/offset-wraps", "memssa/src/local/alias/offsets.rs", "a.address.is_exact && b.address.is_exact", "true"
+    ),
     Mutant(
         "tbaa/either-is-outer",
         "memssa/src/local/alias/tbaa.rs",
@@ -36,8 +38,15 @@ MUTANTS = (
         "true",
     ),
     Mutant("effects/writable", "memssa/src/effects/speculation.rs", "is_allowed && owns && may_write", "true"),
-    Mutant("memoryssa/walk-over-back-edge", "memssa/src/local/walker.rs", "view.across_edge(location, from, to)", "location"),
-    Mutant("memoryssa/walk-out-of-budget", "memssa/src/local/walker.rs", "Clobber::OutOfBudget(state)", "Clobber::None"),
+    Mutant(
+        "memoryssa/walk-over-back-edge",
+        "memssa/src/local/walker.rs",
+        "view.across_edge(location, from, to)",
+        "location",
+    ),
+    Mutant(
+        "memoryssa/walk-out-of-budget", "memssa/src/local/walker.rs", "Clobber::OutOfBudget(state)", "Clobber::None"
+    ),
     Mutant(
         "points-to/escapes-to-callee",
         "memssa/src/points_to/body.rs",
@@ -46,7 +55,10 @@ MUTANTS = (
     ),
     Mutant("points-to/stale-set", "memssa/src/local/points_to.rs", "!may_be_stale", "true"),
     Mutant(
-        "function-attrs/may-unwind", "passes/src/transforms/ipo/function_attrs/body.rs", "!effects.may_raise(inst, behavior)", "true"
+        "function-attrs/may-unwind",
+        "passes/src/transforms/ipo/function_attrs/body.rs",
+        "!effects.may_raise(inst, behavior)",
+        "true",
     ),
     Mutant(
         "function-attrs/either-arm",
@@ -67,7 +79,10 @@ MUTANTS = (
         "true",
     ),
     Mutant(
-        "sroa/write-below-phi", "passes/src/transforms/memory/sroa/merges.rs", "!behavior.memory.intersects(MemoryEffects::WRITE)", "true"
+        "sroa/write-below-phi",
+        "passes/src/transforms/memory/sroa/merges.rs",
+        "!behavior.memory.intersects(MemoryEffects::WRITE)",
+        "true",
     ),
     Mutant(
         "early-cse/write-back-clobbered",
@@ -81,9 +96,14 @@ MUTANTS = (
         "!view.ssa().is_reached_from_start(view.func, load.inst)",
         "false",
     ),
-    Mutant("dse/seen-after-unwind", "passes/src/analysis/liveness.rs", "view.is_dead_after(Exit::Unwind, location)", "true"),
     Mutant(
-        "dse/loop-skips-store", "passes/src/analysis/loop_overwrite.rs", "flow.dom.dominates(func.block_of(write), latch)", "true"
+        "dse/seen-after-unwind", "passes/src/analysis/liveness.rs", "view.is_dead_after(Exit::Unwind, location)", "true"
+    ),
+    Mutant(
+        "dse/loop-skips-store",
+        "passes/src/analysis/loop_overwrite.rs",
+        "flow.dom.dominates(func.block_of(write), latch)",
+        "true",
     ),
     Mutant(
         "memcpyopt/call-slot-dest-seen",
@@ -97,6 +117,13 @@ MUTANTS = (
         "view.obstacle_to_later_read(earlier, view.ssa().state_before(view.func, user), &original)",
         "Clobber::None",
     ),
-    Mutant("licm/hoist-may-fault", "passes/src/transforms/loops/licm/hoist.rs", "effects.is_speculatable(inst)", "true"),
-    Mutant("licm/store-may-not-run", "passes/src/transforms/loops/licm/promote.rs", "earlier_store.is_some() || is_private()", "true"),
+    Mutant(
+        "licm/hoist-may-fault", "passes/src/transforms/loops/licm/hoist.rs", "effects.is_speculatable(inst)", "true"
+    ),
+    Mutant(
+        "licm/store-may-not-run",
+        "passes/src/transforms/loops/licm/promote.rs",
+        "earlier_store.is_some() || is_private()",
+        "true",
+    ),
 )
