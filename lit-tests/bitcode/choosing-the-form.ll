@@ -14,7 +14,7 @@
 ; With no debug info, a remark has no line.
 ; RUN: opt -passes=gvn -pass-remarks=gvn -disable-output %t.input.ll 2>&1 | FileCheck %s --check-prefix=REMARK
 ; REMARK: <unknown>:0:0: gvn in main: '%value = load i32
-; RUN: opt -explain -passes=gvn -disable-output %t.input.ll 2>&1 | FileCheck %s --check-prefix=EXPLAIN
+; RUN: opt -explain=main -passes=gvn -disable-output %t.input.ll 2>&1 | FileCheck %s --check-prefix=EXPLAIN
 ; EXPLAIN: store i32 7, ptr @cell
 
 ; RUN: memopt-check refines %s %t.bc | grep "@main: no difference found"

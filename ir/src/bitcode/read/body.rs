@@ -19,7 +19,7 @@ use crate::bitcode::error::{Result, fail};
 use crate::bitcode::format::codes::{BlockId, FunctionCode, MetadataCode, NameCode};
 use crate::bitcode::stream::{Entry, Extent, Record};
 use crate::parse::upgrade;
-use crate::{Attachments, Block, Context, Function, Global, Inst, Md, MdKind, Position, Type, Value};
+use crate::{Attachments, Block, Context, Function, Global, Inst, Md, MdKind, Position, Type, Value, ValueKind};
 
 /// The most instructions that room is made for in advance. Copying a larger body would raise the peak of memory.
 const MAX_RESERVED_INSTS: usize = 1 << 15;
@@ -212,8 +212,10 @@ impl<'a> BodyReader<'a> {
         Ok(())
     }
 
+    /// LLVM writes names in the order of a hash table. They are given in the order of the text, since the order decides
+    /// which suffixes the printer adds once passes have copied them.
     fn names(&mut self, extent: Extent) -> Result<()> {
-        let mut name = Vec::new();
+        let (mut name, mut bytes, mut named) = (Vec::new(), Vec::new(), Vec::new());
         extent.for_each_record(&self.tables.info, |record| {
             let value = match NameCode::from_number(record.code) {
                 Some(NameCode::Value) => record.pick(&self.values, "value")?.value,
@@ -224,9 +226,24 @@ impl<'a> BodyReader<'a> {
             if value.is_const() || name.contains(&0) {
                 return record.fail("this names a constant, or holds a null byte");
             }
-            self.func.set_name(value, &name);
+            named.push((self.place_in_text(value), value, bytes.len()..bytes.len() + name.len()));
+            bytes.extend_from_slice(&name);
             Ok(())
-        })
+        })?;
+        named.sort_unstable_by_key(|entry| entry.0);
+        named.into_iter().for_each(|(_, value, range)| self.func.set_name(value, &bytes[range]));
+        Ok(())
+    }
+
+    /// A key that sorts the arguments first, and each block just before its first instruction.
+    fn place_in_text(&self, value: Value) -> usize {
+        let place_of = |inst: Inst| self.func.args().len() + 2 * inst.index();
+        match value.kind() {
+            ValueKind::Arg(arg) => arg.index(),
+            ValueKind::Block(block) => self.func.first_inst(block).map_or(usize::MAX, place_of),
+            ValueKind::Inst(inst) => place_of(inst) + 1,
+            ValueKind::Const(_) => usize::MAX,
+        }
     }
 
     fn attachments(&mut self, extent: Extent, of_function: &mut Vec<(MdKind, Md)>) -> Result<()> {

@@ -11,6 +11,7 @@ use super::numbering::{Numbering, OrderedSet, Table};
 use super::survey::{debug_values, locations};
 use crate::bitcode::format::codes::{FunctionCode, MetadataCode, NameCode};
 use crate::bitcode::stream::Writer;
+use crate::print::locals::Locals;
 use crate::{Attachments, Block, Const, ConstKind, Context, Function, Inst, Type, Value, ValueKind};
 
 /// What one thread reuses from body to body.
@@ -22,8 +23,8 @@ pub(super) struct Scratch {
     /// The place of each instruction among those that have a result.
     insts: SecondaryMap<Inst, u32>,
     blocks: SecondaryMap<Block, u32>,
-    /// The values that have names, each after the age of its name.
-    named: Vec<(u32, Value)>,
+    has_names: bool,
+    locals: Locals,
     /// The instructions that have debug records, each with how many results there are up to and including its own.
     pub with_records: Vec<(Inst, u32)>,
     /// The attachments of each instruction that has any, after its place among all instructions.
@@ -33,8 +34,18 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn new(numbering: &Numbering) -> Self {
-        let (assembly, insts, blocks, named, with_records, attached, metadata) = Default::default();
-        Self { constants: numbering.values.clone(), assembly, insts, blocks, named, with_records, attached, metadata }
+        let (assembly, insts, blocks, has_names, locals, with_records, attached, metadata) = Default::default();
+        Self {
+            constants: numbering.values.clone(),
+            assembly,
+            insts,
+            blocks,
+            has_names,
+            locals,
+            with_records,
+            attached,
+            metadata,
+        }
     }
 }
 
@@ -102,7 +113,7 @@ impl<'a, 'w> BodyWriter<'a, 'w> {
         let func = self.func;
         self.scratch.constants.truncate(self.numbering.values.len());
         self.scratch.assembly.clear();
-        self.scratch.named.clear();
+        self.scratch.has_names = false;
         self.scratch.with_records.clear();
         self.scratch.attached.clear();
         func.args().for_each(|arg| self.note_name(arg.into()));
@@ -132,9 +143,7 @@ impl<'a, 'w> BodyWriter<'a, 'w> {
 
     #[inline]
     fn note_name(&mut self, value: Value) {
-        if !self.func.name(value).is_empty() {
-            self.scratch.named.push((self.func.name_age(value), value));
-        }
+        self.scratch.has_names |= self.func.name_age(value) != 0;
     }
 
     #[inline]
@@ -199,21 +208,23 @@ impl<'a, 'w> BodyWriter<'a, 'w> {
         });
     }
 
-    /// Names need not be unique. They are written oldest first, so that LLVM's reader adds a number to the later of two
-    /// that are equal, as our printer does.
+    /// Names are made unique as the printer makes them, so that both forms of a module agree.
     fn write_names(&mut self, formats: &'w Formats) {
-        let mut named = std::mem::take(&mut self.scratch.named);
-        named.sort_unstable();
-        if !named.is_empty() {
-            let entries: Vec<(u32, Value)> = named.iter().map(|&(_, value)| (self.number(value), value)).collect();
-            self.w.block(&formats.names, |w| {
-                for (number, value) in entries {
-                    let code = if value.as_block().is_some() { NameCode::Block } else { NameCode::Value };
-                    w.push(number).text(self.func.name(value)).record(code);
-                }
-            });
+        if !self.scratch.has_names {
+            return;
         }
-        self.scratch.named = named;
+        self.scratch.locals.number(self.func);
+        let named = self.scratch.locals.named();
+        let entries: Vec<_> = named.map(|(value, suffix)| (self.number(value), value, suffix)).collect();
+        self.w.block(&formats.names, |w| {
+            for (number, value, suffix) in entries {
+                w.push(number).text(self.func.name(value));
+                if let Some(suffix) = suffix {
+                    w.text(suffix.to_string().as_bytes());
+                }
+                w.record(if value.as_block().is_some() { NameCode::Block } else { NameCode::Value });
+            }
+        });
     }
 
     fn write_attachments(&mut self, formats: &'w Formats) {
