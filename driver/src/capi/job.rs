@@ -119,7 +119,7 @@ impl MemoptResult {
             let entry = MemoptStatistic { pass: self.keep(statistic.pass), what: self.keep(statistic.what), count };
             self.statistics.push(entry);
         }
-        let input = Input { name: String::new(), text: Vec::new(), spans: SourceSpans::new(&[], std::iter::empty()) };
+        let input = Input { name: String::new(), text: Vec::new(), spans: SourceSpans::default() };
         let sources = Sources::new(module, &input);
         for remarks in outcome.remarks.chunk_by(|a, b| a.function == b.function) {
             let speaker = sources.of(remarks[0].function);

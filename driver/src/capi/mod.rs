@@ -28,6 +28,7 @@ pub enum MemoptStatus {
 /// The form of the optimized module.
 #[repr(C)]
 #[derive(Clone, Copy)]
+#[allow(dead_code, reason = "only C makes these")]
 pub enum MemoptFormat {
     /// The form that the input has.
     AsInput = 0,

@@ -8,6 +8,7 @@ mod exit;
 mod explain;
 mod flags;
 mod graphs;
+mod input;
 mod observer;
 mod output;
 mod progress;
@@ -15,14 +16,14 @@ mod remarks;
 mod report;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use memopt_ir::text::{self, ParseOptions, SourceSpans};
-use memopt_ir::{DataLayout, Module, bitcode};
+use memopt_ir::text;
+use memopt_ir::{DataLayout, bitcode};
 use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, set_alias_chain};
 
 use self::collisions::Roles;
@@ -32,7 +33,7 @@ use self::observer::Tracer;
 use self::progress::Meter;
 use self::report::{Stopwatch, say};
 use crate::Optimizer;
-use crate::places::{Input, Sources};
+use crate::places::Sources;
 
 /// The exit status for a fault of ours: `EX_SOFTWARE`. Anything that the user can mend gives 1.
 const INTERNAL_ERROR: u8 = 70;
@@ -147,7 +148,7 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     let meter = if is_typed { Meter::default() } else { Meter::start() };
     optimizer.options.progress = meter.passes.clone();
     meter.enter("reading");
-    let (name, source) = read(&flags.input)?;
+    let (name, source) = input::read(&flags.input)?;
     stopwatch.lap("reading");
 
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
@@ -159,7 +160,10 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     let pool = pool.map_err(|cause| error(format!("cannot start {threads} threads: {cause}; try -j1")))?;
     pool.install(|| {
         meter.enter("parsing");
-        let (mut module, input) = parse(flags, name, source, &mut stopwatch)?;
+        // Every pass and every report relies on valid IR. Only printing does not.
+        let is_verified =
+            !flags.disable_verify || !pipeline.is_empty() || flags.needs_remarks() || flags.writes_bitcode();
+        let (mut module, input) = input::parse(flags, name, source, is_verified, &mut stopwatch)?;
         adjust::apply(flags, &mut module);
         let selected = explain::select(flags, &module)?;
         let mut tracer = Tracer::new(flags, &module);
@@ -256,75 +260,6 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.draw_memory_ssa = flags.dot_cfg_mssa.is_some();
     options.print_alias_answers = flags.print_all_alias_modref_info;
     Ok(options)
-}
-
-/// The input's name and its bytes.
-fn read(path: &Path) -> Result<(String, Vec<u8>), Failure> {
-    let mut source = Vec::new();
-    let (name, result) = match path.to_str() {
-        Some("-") => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut source)),
-        _ => (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source))),
-    };
-    result.map_err(|cause| error(format!("cannot read '{name}': {cause}")))?;
-    Ok((name, source))
-}
-
-/// Takes the source, so that its memory is free for the passes unless remarks are to quote it.
-fn parse(
-    flags: &Flags,
-    name: String,
-    source: Vec<u8>,
-    stopwatch: &mut Stopwatch,
-) -> Result<(Module, Option<Input>), Failure> {
-    let mut options = ParseOptions::default();
-    (options.name, options.triple, options.data_layout) = (name, flags.mtriple.clone(), flags.data_layout.clone());
-    if bitcode::is_bitcode(&source) {
-        return read_bitcode(flags, options, &source, stopwatch);
-    }
-    let refuse = |mistake| Failure::User(report::diagnostic(&options.name, "error", &mistake, &source));
-    if flags.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tac")) {
-        let (module, spans) = crate::tac::parse_with_spans(&source, &options).map_err(refuse)?;
-        let starts = spans
-            .iter()
-            .flat_map(|(function, spans)| spans.iter().map(move |(inst, span)| (function, inst, span.start)));
-        let spans = flags.needs_remarks().then(|| SourceSpans::new(&source, starts));
-        stopwatch.lap("parsing");
-        return Ok((module, spans.map(|spans| Input { name: options.name, text: source, spans })));
-    }
-    let unverified = text::parse_unverified(&source, &options).map_err(refuse)?;
-    stopwatch.lap("parsing");
-    let spans = flags.needs_remarks().then(|| unverified.spans());
-    let (module, warning) = unverified.verify().map_err(refuse)?;
-    match warning {
-        Some(warning) if warning.offset == 0 => say(format!("opt: {}: warning: {}\n", options.name, warning.message)),
-        Some(warning) => say(report::diagnostic(&options.name, "warning", &warning, &source)),
-        None => {}
-    }
-    let input = spans.map(|spans| Input { name: options.name, text: source, spans });
-    stopwatch.lap("verifying");
-    Ok((module, input))
-}
-
-/// Bitcode has no lines to quote, so only debug info can give a remark its place.
-fn read_bitcode(
-    flags: &Flags,
-    options: ParseOptions,
-    bytes: &[u8],
-    stopwatch: &mut Stopwatch,
-) -> Result<(Module, Option<Input>), Failure> {
-    let line = |severity: &str, mistake: bitcode::Error| {
-        format!("opt: {}: {severity}: {}\n", options.name, report::printable(&mistake.to_string()))
-    };
-    let refuse = |mistake| Failure::User(line("error", mistake));
-    let unverified = bitcode::read_unverified(bytes, &options).map_err(refuse)?;
-    stopwatch.lap("parsing");
-    let (module, warning) = unverified.verify().map_err(refuse)?;
-    if let Some(warning) = warning {
-        say(line("warning", warning));
-    }
-    stopwatch.lap("verifying");
-    let input = Input { name: options.name, text: Vec::new(), spans: SourceSpans::default() };
-    Ok((module, flags.needs_remarks().then_some(input)))
 }
 
 fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Failure> {

@@ -83,6 +83,12 @@ pub struct Unverified<'s> {
 }
 
 impl Unverified<'_> {
+    /// The module as it is, which may only be printed.
+    #[doc(hidden)]
+    pub fn without_verifying(self) -> Module {
+        self.module
+    }
+
     /// Where each instruction is in the text. The table is built only when it is asked for.
     pub fn spans(&self) -> SourceSpans {
         let starts = self.module.functions.iter().zip(&self.map.insts).flat_map(|(func, offsets)| {

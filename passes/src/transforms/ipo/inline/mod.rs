@@ -175,14 +175,7 @@ impl<'a> Inliner<'a> {
         let is_aggressive = unit.is_on(&AGGRESSIVE);
         let (statistic, depth) = if is_forced {
             (&FORCED, standing.sole_call_depth)
-        } else if cost::is_cheap(
-            unit,
-            site,
-            (callee, standing.size, standing.references as usize),
-            is_aggressive,
-            may_ask_memory,
-            &mut self.costs,
-        ) {
+        } else if cost::is_cheap(unit, site, (callee, standing.size), is_aggressive, may_ask_memory, &mut self.costs) {
             (&CHEAP, 0)
         } else if is_sole {
             (&SOLE_CALL, standing.sole_call_depth + 1)

@@ -14,8 +14,8 @@
 //! compute, read, and write the slot, and must always arrive at the allocation.
 
 use memopt_ir::{
-    AttrKind, Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op, Position,
-    Value,
+    AttrKind, Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op,
+    Position, Value,
 };
 use memopt_memssa::{View, merge};
 use rustc_hash::FxHashSet;
