@@ -1,4 +1,4 @@
-//! LLVM 22 IR: its data structures, text format, verifier and control-flow analyses.
+//! LLVM 22 IR: its data structures, text and bitcode, verifier and control-flow analyses.
 //!
 //! A [`Module`] is a shared [`Context`] and one [`Function`] body for each definition.
 //!
@@ -8,6 +8,7 @@
 //!   printed in parallel. The index that interning returns depends on thread timing, so it may be compared for
 //!   equality and hashed, but must never decide an order that reaches the output.
 
+pub mod bitcode;
 pub mod build;
 pub mod bytes;
 pub mod cfg;

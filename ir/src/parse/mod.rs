@@ -5,6 +5,7 @@ mod body;
 mod calls;
 mod constants;
 mod error;
+pub(crate) mod expressions;
 mod globals;
 mod instructions;
 mod lexer;
@@ -14,8 +15,9 @@ mod parser;
 mod records;
 mod spans;
 mod stages;
+pub(crate) mod target;
 mod types;
-mod upgrade;
+pub(crate) mod upgrade;
 
 use cranelift_entity::EntityRef;
 
@@ -91,22 +93,8 @@ impl Unverified<'_> {
 
     /// Returns the module if it is valid, and a warning if its debug information had to be dropped.
     pub fn verify(mut self) -> Result<(Module, Option<Error>), Error> {
-        const DEBUG_INFO_VERSION: u64 = 3;
-        let ctx = &self.module.ctx;
-        let version = ctx.module_flag("Debug Info Version").and_then(|flag| ctx.as_u64(ctx.md_const(flag)?));
-        let mut warning = None;
-        if version != Some(DEBUG_INFO_VERSION) && self.module.strip_debug_info() {
-            let message = format!("ignoring debug info with an invalid version ({})", version.unwrap_or(0));
-            warning = Some(Error::new(self.source, 0, message));
-        }
-        let mut verdict = verify::verify_module(&self.module);
-        if let Some(fault) = verdict.as_ref().err().filter(|fault| fault.is_in_debug_info) {
-            let error = self.locate(fault);
-            warning = Some(Error { message: format!("ignoring invalid debug info: {}", error.message), ..error });
-            self.module.strip_debug_info();
-            verdict = verify::verify_module(&self.module);
-        }
-        verdict.map_err(|fault| self.locate(&fault))?;
+        let warning = verify_input(&mut self.module).map_err(|fault| self.locate(&fault))?;
+        let warning = warning.map(|fault| self.locate(&fault));
         Ok((self.module, warning))
     }
 
@@ -121,5 +109,25 @@ impl Unverified<'_> {
             }
         };
         Error::new(self.source, offset.map_or(0, |&offset| offset as usize), &fault.message)
+    }
+}
+
+/// Verifies a module that has just been read. If its debug information had to be dropped, returns the warning.
+pub(crate) fn verify_input(module: &mut Module) -> Result<Option<VerifyError>, VerifyError> {
+    const DEBUG_INFO_VERSION: u64 = 3;
+    let ctx = &module.ctx;
+    let version = ctx.module_flag("Debug Info Version").and_then(|flag| ctx.as_u64(ctx.md_const(flag)?));
+    let mut warning = None;
+    if version != Some(DEBUG_INFO_VERSION) && module.strip_debug_info() {
+        let message = format!("ignoring debug info with an invalid version ({})", version.unwrap_or(0));
+        warning = Some(VerifyError { message, subject: Subject::Module, is_in_debug_info: true });
+    }
+    match verify::verify_module(module) {
+        Err(fault) if fault.is_in_debug_info => {
+            module.strip_debug_info();
+            verify::verify_module(module)?;
+            Ok(Some(VerifyError { message: format!("ignoring invalid debug info: {}", fault.message), ..fault }))
+        }
+        verdict => verdict.map(|()| warning),
     }
 }

@@ -183,6 +183,8 @@ impl Scanner<'_> {
             b"define" | b"declare" => |outline| &mut outline.globals,
             b"attributes" => |outline| &mut outline.attr_groups,
             b"target" if self.cur.peek() != b'(' => |outline| &mut outline.properties,
+            // A summary for link-time optimization starts `^0 = module: (...)`.
+            b"module" if self.cur.peek() == b':' => return None,
             b"source_filename" | b"module" => |outline| &mut outline.properties,
             b"uselistorder" | b"uselistorder_bb" => |outline| &mut outline.ignored,
             _ => return None,

@@ -13,10 +13,9 @@ use super::lexer::{Cursor, Ident, Result, fail};
 use super::outline::{Outline, Span};
 use super::parser::{Parser, Promise, Scope};
 use super::{ParseOptions, SourceMap};
-use super::{constants, types, upgrade};
-use crate::core::intrinsics::{Generic, target_attrs};
+use super::{constants, target, types, upgrade};
 use crate::support::parallel::{batches, map_with};
-use crate::{AttrSet, Context, DataLayout, Global, GlobalData, GlobalKind, Md, Module, Symbol};
+use crate::{AttrSet, Context, Global, GlobalData, Md, Module, Symbol};
 
 /// The bytes of text that a thread takes at a time.
 const BATCH_BYTES: usize = 64 << 10;
@@ -65,21 +64,8 @@ fn properties(source: &[u8], spans: &[Span], options: &ParseOptions) -> Result<M
             return cur.expected("a top-level entity");
         }
     }
-    let triple = options.triple.clone().map_or(triple, |triple| (triple.into_bytes(), 0));
-    let (mut layout, offset) = options.data_layout.clone().map_or(layout, |layout| (layout, 0));
-    let name = String::from_utf8_lossy(&triple.0);
-    if layout.is_empty() && options.data_layout.is_none() && !name.is_empty() && !name.starts_with("unknown") {
-        let Some(implied) = DataLayout::for_triple(&name) else {
-            return fail(
-                triple.1,
-                format!("the data layout of '{name}' is not known: state one, or pass -data-layout"),
-            );
-        };
-        layout = implied.into();
-    }
-    let mut ctx = Context::new(DataLayout::parse(&layout).or_else(|message| fail(offset, message))?);
-    ctx.set_triple(&triple.0);
-    Ok(Module { id: options.name.clone(), source_filename, data_layout_text: layout, assembly, ..Module::new(ctx) })
+    let module = target::empty_module(triple, layout, options).or_else(|(offset, message)| fail(offset, message))?;
+    Ok(Module { source_filename, assembly, ..module })
 }
 
 /// The globals of a text.
@@ -231,13 +217,12 @@ impl Stages<'_> {
             let (mut data, body) = parser.global_definition()?;
             if body.is_none() {
                 parser.expect_end(span)?;
-                take_attrs_from_table(parser.ctx, &mut data);
+                upgrade::take_attrs_from_table(parser.ctx, &mut data);
             }
             Ok((data, body))
         })?;
         let ctx = &mut self.module.ctx;
-        let interposition = ctx.module_flag("SemanticInterposition").and_then(|flag| ctx.md_const(flag));
-        let semantic_interposition = interposition.is_some_and(|value| !ctx.is_zero(value));
+        let semantic_interposition = ctx.has_semantic_interposition();
         let mut starts = Vec::new();
         for ((data, body), &span) in parsed.into_iter().zip(spans) {
             let global = ctx.add_global(GlobalData { semantic_interposition, ..data });
@@ -297,17 +282,6 @@ impl Stages<'_> {
         }
         (self.module.functions, self.map.insts) = bodies.into_iter().map(|body| (body.function, body.offsets)).unzip();
         Ok((self.module, self.map))
-    }
-}
-
-/// An intrinsic has the attributes of our tables, whatever it is declared with.
-fn take_attrs_from_table(ctx: &Context, data: &mut GlobalData) {
-    let (name, signature) = (ctx.symbol(data.name), data.value_type);
-    let GlobalKind::Function(decl) = &mut data.kind else { return };
-    if let Some(generic) = Generic::find(name).filter(|generic| generic.mangled_name(ctx, signature).is_some()) {
-        (decl.attrs, decl.intrinsic) = (generic.attrs(ctx, signature), crate::Intrinsic::from_name(name));
-    } else if let Some(attrs) = target_attrs(ctx, name, signature) {
-        decl.attrs = attrs;
     }
 }
 

@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use crate::core::intrinsics::{Generic, is_target_specific};
+use crate::core::intrinsics::{Generic, is_target_specific, target_attrs};
 use crate::{
     Align, Attachments, Attr, AttrKind, AttrList, AttrListData, CallSigData, CastOp, Const, Context, Function,
-    FunctionType, Inst, Md, MdKind, Op, Type, TypeKind, Value,
+    FunctionType, GlobalData, GlobalKind, Inst, Md, MdKind, Op, Type, TypeKind, Value,
 };
 
 /// How the arguments of a call to an older form of an intrinsic change.
 #[derive(Clone, Copy)]
-pub(super) enum CallUpgrade {
+pub(crate) enum CallUpgrade {
     /// A lifetime marker loses its size, and now takes nothing but an `alloca`.
     Lifetime,
     /// The argument at this position was an alignment, and is now an attribute of the pointer arguments before it.
@@ -20,14 +20,14 @@ pub(super) enum CallUpgrade {
 }
 
 /// The form that an intrinsic has today.
-pub(super) struct CurrentIntrinsic {
+pub(crate) struct CurrentIntrinsic {
     pub name: Vec<u8>,
     pub signature: Type,
     pub upgrade: Option<CallUpgrade>,
 }
 
 /// The starts of names that changed.
-const RENAMED: [(&str, &str); 10] = [
+const RENAMED: [(&str, &str); 11] = [
     ("llvm.experimental.vector.reduce.v2.", "llvm.vector.reduce."),
     ("llvm.experimental.vector.reduce.", "llvm.vector.reduce."),
     ("llvm.experimental.vector.extract.", "llvm.vector.extract."),
@@ -35,13 +35,14 @@ const RENAMED: [(&str, &str); 10] = [
     ("llvm.experimental.vector.reverse.", "llvm.vector.reverse."),
     ("llvm.experimental.vector.interleave2.", "llvm.vector.interleave2."),
     ("llvm.experimental.vector.deinterleave2.", "llvm.vector.deinterleave2."),
+    ("llvm.experimental.vector.partial.reduce.add.", "llvm.vector.partial.reduce.add."),
     ("llvm.experimental.stepvector.", "llvm.stepvector."),
     ("llvm.invariant.group.barrier", "llvm.launder.invariant.group"),
     ("llvm.flt.rounds", "llvm.get.rounding"),
 ];
 
 /// What the intrinsic called `name`, used with the function type `signature`, is today.
-pub(super) fn intrinsic(ctx: &Context, name: &[u8], signature: Type) -> Result<CurrentIntrinsic, String> {
+pub(crate) fn intrinsic(ctx: &Context, name: &[u8], signature: Type) -> Result<CurrentIntrinsic, String> {
     if is_target_specific(name) {
         return Ok(CurrentIntrinsic { name: name.to_vec(), signature, upgrade: None });
     }
@@ -73,8 +74,19 @@ pub(super) fn intrinsic(ctx: &Context, name: &[u8], signature: Type) -> Result<C
     Ok(CurrentIntrinsic { name, signature, upgrade })
 }
 
+/// An intrinsic has the attributes of our tables, whatever it is declared with.
+pub(crate) fn take_attrs_from_table(ctx: &Context, data: &mut GlobalData) {
+    let (name, signature) = (ctx.symbol(data.name), data.value_type);
+    let GlobalKind::Function(decl) = &mut data.kind else { return };
+    if let Some(generic) = Generic::find(name).filter(|generic| generic.mangled_name(ctx, signature).is_some()) {
+        (decl.attrs, decl.intrinsic) = (generic.attrs(ctx, signature), crate::Intrinsic::from_name(name));
+    } else if let Some(attrs) = target_attrs(ctx, name, signature) {
+        decl.attrs = attrs;
+    }
+}
+
 /// Changes the arguments of `call`, whose callee is already the current declaration.
-pub(super) fn rewrite_call(ctx: &Context, func: &mut Function, call: Inst, upgrade: CallUpgrade) {
+pub(crate) fn rewrite_call(ctx: &Context, func: &mut Function, call: Inst, upgrade: CallUpgrade) {
     let Op::Call(old) = func.op(call) else { return };
     let old = ctx.call_sig(old);
     let callee = ctx.as_global(func.operand(call, 0)).expect("the callee is an intrinsic");
@@ -131,7 +143,7 @@ fn without_casts(ctx: &Context, func: &Function, mut pointer: Value) -> Value {
 }
 
 /// The list of an instruction's attachments. Of two of the same kind, the later wins.
-pub(super) fn instruction_attachments(ctx: &Context, written: &[(MdKind, Md)]) -> Attachments {
+pub(crate) fn instruction_attachments(ctx: &Context, written: &[(MdKind, Md)]) -> Attachments {
     let upgrade = |&(kind, md): &(MdKind, Md)| (kind, if kind == MdKind::TBAA { access_tag(ctx, md) } else { md });
     let mut entries: SmallVec<[_; 8]> = written.iter().rev().map(upgrade).collect();
     entries.sort_by_key(|entry| entry.0);
@@ -155,7 +167,7 @@ fn access_tag(ctx: &Context, tag: Md) -> Md {
 }
 
 /// Gives some module flags the way of merging that they have today.
-pub(super) fn module_flags(ctx: &mut Context) {
+pub(crate) fn module_flags(ctx: &mut Context) {
     const ERROR: u64 = 1;
     const MAX: u64 = 7;
     const MIN: u64 = 8;

@@ -11,7 +11,7 @@ pub(super) const NO_NUMBER: u32 = u32::MAX;
 
 /// For a value with no name, its number. For one with a name, the suffix that makes that unique, if it needs one.
 #[derive(Default)]
-pub(super) struct Locals {
+pub(crate) struct Locals {
     args: Vec<u32>,
     blocks: Vec<u32>,
     insts: Vec<u32>,
@@ -76,6 +76,11 @@ impl Locals {
                 ValueKind::Const(_) => unreachable!("a constant has no name"),
             }
         }
+    }
+
+    /// The values that have names, in the order they are printed, each with its suffix if it needs one.
+    pub fn named(&self) -> impl Iterator<Item = (Value, Option<u32>)> {
+        self.named.iter().map(|&value| (value, Some(self.get(value)).filter(|&suffix| suffix != NO_NUMBER)))
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ mod body;
 mod constants;
 mod globals;
 pub(crate) mod keywords;
-mod locals;
+pub(crate) mod locals;
 mod metadata;
 pub(crate) mod names;
 mod numbering;

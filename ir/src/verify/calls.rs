@@ -1,7 +1,7 @@
 //! Calls: their arguments, their bundles, `musttail`, and the intrinsics that have rules of their own.
 
 use super::body::BodyChecker;
-use super::{Check, attributes, inline_asm};
+use super::{Check, attributes, globals, inline_asm};
 use crate::{
     AttrKind, CallSig, CallSigData, CastOp, ConstKind, FunctionType, GlobalData, Inst, Intrinsic, Op, TailKind, Type,
     Value,
@@ -104,6 +104,10 @@ impl BodyChecker<'_> {
             ensure!(
                 global.is_some_and(|data| data.value_type == sig.signature),
                 "an intrinsic is called with another type than its own"
+            );
+            ensure!(
+                global.is_none_or(|data| !globals::is_left_by_upgrade(ctx.symbol(data.name))),
+                "this intrinsic cannot have this type"
             );
         } else {
             attributes::check_ordinary(ctx, sig.attrs, signature, is_asm)?;

@@ -101,7 +101,7 @@ fn check_function(
     if name.starts_with(b"llvm.") {
         ensure!(!decl.is_defined, "an intrinsic cannot be defined");
         let fits = Generic::find(name).is_none_or(|generic| generic.mangled_name(ctx, data.value_type).is_some());
-        ensure!(fits, "this intrinsic cannot have this type");
+        ensure!(fits || is_left_by_upgrade(name), "this intrinsic cannot have this type");
     } else {
         attributes::check_ordinary(ctx, decl.attrs, signature, false)?;
     }
@@ -118,6 +118,12 @@ fn check_function(
     );
     ensure!(decl.is_defined || decl.personality.is_none(), "a declaration cannot have a personality");
     Ok(())
+}
+
+/// Whether `name` is that of a declaration that LLVM 22 leaves behind when it upgrades an older file's lifetime markers.
+/// It is no valid intrinsic, so it may be declared but not called.
+pub(super) fn is_left_by_upgrade(name: &[u8]) -> bool {
+    matches!(name, b"llvm.lifetime.start.i64" | b"llvm.lifetime.end.i64")
 }
 
 /// Whether the search has left a constant, or is still inside it.

@@ -85,6 +85,15 @@ impl Context {
         mentions.entry(kind).and_modify(|first| *first = offset.min(*first)).or_insert(offset);
     }
 
+    /// Sorts `kinds` as [`Context::attachments_in_order`] does.
+    pub(crate) fn sort_md_kinds(&self, kinds: &mut [MdKind]) {
+        let mentions = self.metadata.first_mentions.lock().expect("noting a kind does not panic");
+        kinds.sort_by_key(|kind| {
+            let number = (kind.0 as usize).min(FIXED_KINDS.len());
+            (number, mentions.get(kind).unwrap_or(&usize::MAX), self.md_kind_name(*kind))
+        });
+    }
+
     /// The entries of `list` in the order they are printed: fixed kinds by number, then the others as the source
     /// first mentions them. Their numbers would not do, since those depend on thread timing.
     #[inline]

@@ -160,6 +160,16 @@ impl Nodes {
     fn hash(&self, index: u32) -> u64 {
         FxBuildHasher.hash_one(self.get(index as usize))
     }
+
+    fn add(&self, node: Node) -> u32 {
+        (self.numbered_count + self.added.push(node)) as u32
+    }
+
+    #[inline]
+    fn intern(&self, unique: &mut HashTable<u32>, hash: u64, node: Node) -> Md {
+        let entry = unique.entry(hash, |&index| *self.get(index as usize) == node, |&index| self.hash(index));
+        Md(*entry.or_insert_with(|| self.add(node)).get())
+    }
 }
 
 pub(crate) struct MetadataTables {
@@ -186,14 +196,24 @@ impl Context {
     /// Adds `node`, unless it is not `distinct` and an equal one is there.
     pub(crate) fn intern_node(&self, node: Node) -> Md {
         let nodes = &self.metadata.nodes;
-        let add = |node| (nodes.numbered_count + nodes.added.push(node)) as u32;
         if node.distinct {
-            return Md(add(node));
+            return Md(nodes.add(node));
         }
         let hash = FxBuildHasher.hash_one(&node);
+        nodes.intern(&mut self.metadata.unique.lock().expect("interning does not panic"), hash, node)
+    }
+
+    /// Interns many nodes, none of which is `distinct`. Taking the lock once keeps threads from waiting for each other.
+    pub(crate) fn intern_nodes(&self, batch: impl Iterator<Item = Node>) -> Vec<Md> {
+        let hashed: Vec<_> = batch.map(|node| (FxBuildHasher.hash_one(&node), node)).collect();
         let mut unique = self.metadata.unique.lock().expect("interning does not panic");
-        let entry = unique.entry(hash, |&index| *nodes.get(index as usize) == node, |&index| nodes.hash(index));
-        Md(*entry.or_insert_with(|| add(node)).get())
+        hashed.into_iter().map(|(hash, node)| self.metadata.nodes.intern(&mut unique, hash, node)).collect()
+    }
+
+    /// Makes room to intern this many nodes. Making it later means hashing again all that are there.
+    pub(crate) fn reserve_unique_nodes(&mut self, count: usize) {
+        let MetadataTables { nodes, unique, .. } = &mut self.metadata;
+        unique.get_mut().expect("interning does not panic").reserve(count, |&index| nodes.hash(index));
     }
 
     #[inline]
@@ -345,6 +365,12 @@ impl Context {
             let is_it = self.md_string(operands.next()??)? == name.as_bytes();
             operands.next()?.filter(|_| is_it)
         })
+    }
+
+    /// Whether the module has the `SemanticInterposition` flag.
+    pub(crate) fn has_semantic_interposition(&self) -> bool {
+        let value = self.module_flag("SemanticInterposition").and_then(|flag| self.md_const(flag));
+        value.is_some_and(|value| !self.is_zero(value))
     }
 
     /// The word of a [`FieldType::Wide`].
