@@ -5,7 +5,7 @@ use std::fmt;
 use memopt_passes::{PipelineError, RunError};
 
 use crate::validation::Miscompile;
-use crate::{BuildError, ParseError};
+use crate::{BitcodeError, BuildError, ParseError};
 
 /// Why parsing, building or optimizing failed.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub enum Error {
     Run(RunError),
     /// [Validation](crate::Optimizer::run_validated) has found that a pass changes what a function does.
     Miscompile(Box<Miscompile>),
+    /// The bitcode is damaged, is from an LLVM that is not supported, or is not a valid module.
+    Bitcode(BitcodeError),
 }
 
 macro_rules! variants {
@@ -40,6 +42,9 @@ macro_rules! variants {
         }
     };
 }
-variants!(Parse ParseError, Build BuildError, Pipeline PipelineError, Run RunError, Miscompile Box<Miscompile>);
+variants!(
+    Parse ParseError, Build BuildError, Pipeline PipelineError, Run RunError, Miscompile Box<Miscompile>,
+    Bitcode BitcodeError
+);
 
 impl std::error::Error for Error {}

@@ -1,8 +1,8 @@
 //! A MemorySSA-driven optimizer for LLVM 22 IR, as a library. It does not link LLVM.
 //!
 //! [`parse`] a module or [define](Module::define) its functions with a [`Builder`], [`optimize`] it, and then walk it or
-//! [`print()`] it. An [`Optimizer`] adds options, and the host's own passes and analyses. The guide is
-//! `docs/embedding.md`.
+//! [`print()`] it. For bitcode there are [`read`] and [`to_bitcode`]. An [`Optimizer`] adds options, and the host's own
+//! passes and analyses. The guide is `docs/embedding.md`.
 //!
 //! ```
 //! let mut module = memopt::parse("define i8 @f(ptr %p) { store i8 7, ptr %p  %v = load i8, ptr %p  ret i8 %v }")?;
@@ -19,6 +19,7 @@ pub mod validation;
 
 pub use memopt_check as check;
 pub use memopt_ir as ir;
+pub use memopt_ir::bitcode::Error as BitcodeError;
 pub use memopt_ir::build::{BuildError, Builder};
 pub use memopt_ir::text::Error as ParseError;
 pub use memopt_ir::{Module, on_this_thread};
@@ -39,6 +40,12 @@ pub fn parse(source: impl AsRef<[u8]>) -> Result<Module, ParseError> {
     ir::text::parse(source.as_ref(), &Default::default())
 }
 
+/// Reads and verifies bitcode or text, whichever `bytes` hold. [`ir::bitcode`] has options.
+pub fn read(bytes: impl AsRef<[u8]>) -> Result<Module, Error> {
+    let bytes = bytes.as_ref();
+    if ir::bitcode::is_bitcode(bytes) { Ok(ir::bitcode::read(bytes, &Default::default())?) } else { Ok(parse(bytes)?) }
+}
+
 /// Runs a pipeline such as `default<O2>` or `sroa,gvn,dse`.
 pub fn optimize(module: &mut Module, pipeline: &str) -> Result<Outcome, Error> {
     Optimizer::new().run(module, &pipeline.parse()?)
@@ -49,4 +56,19 @@ pub fn print(module: &Module) -> String {
     let mut text = Vec::new();
     ir::text::print_module(module, &mut text).expect("writing to memory does not fail");
     String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// `module` as LLVM 22 bitcode. It fails only for the few things that text can say and bitcode cannot, such as a null
+/// byte in a string attribute.
+///
+/// ```
+/// let module = memopt::read("define i8 @f() { ret i8 7 }")?;
+/// let bytes = memopt::to_bitcode(&module)?;
+/// assert_eq!(memopt::print(&memopt::read(&bytes)?), memopt::print(&module));
+/// assert!(matches!(memopt::read(&bytes[..40]), Err(memopt::Error::Bitcode(_))));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn to_bitcode(module: &Module) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ir::bitcode::write_module(module, &mut bytes).map(|()| bytes)
 }

@@ -36,7 +36,7 @@ enum Command {
         /// Stop after so many instructions
         #[arg(long, value_name = "N")]
         steps: Option<u64>,
-        /// The module, or - for standard input
+        /// The module, as text or bitcode, or - for standard input
         file: PathBuf,
         /// The program's arguments
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -92,8 +92,11 @@ fn read(path: &Path) -> Result<Module, String> {
         std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source))
     };
     result.map_err(|cause| format!("error: cannot read '{}': {cause}", path.display()))?;
-    memopt::parse(&source).map_err(|mistake| {
-        format!("{}:{}:{}: error: {}", path.display(), mistake.line, mistake.column, mistake.message)
+    memopt::read(&source).map_err(|error| match error {
+        memopt::Error::Parse(mistake) => {
+            format!("{}:{}:{}: error: {}", path.display(), mistake.line, mistake.column, mistake.message)
+        }
+        other => format!("{}: error: {other}", path.display()),
     })
 }
 

@@ -14,19 +14,22 @@ const FAULTS: &str = "Finding a fault";
 const REPORTS: &str = "Reports, on standard error";
 const REPORT_FILES: &str = "Reports, in files";
 
-/// Optimizes the memory accesses of LLVM 22 text IR. Every flag takes one dash or two.
+/// Optimizes the memory accesses of LLVM 22 IR. Every flag takes one dash or two.
 #[derive(Parser, Debug)]
 #[command(name = "opt", display_name = "memopt", version, args_override_self = true)]
 pub(super) struct Flags {
-    /// The text IR to read, or - for standard input
+    /// The IR to read, as text or bitcode, or - for standard input
     #[arg(default_value = "-")]
     pub input: PathBuf,
     /// Where to write the result, or - for standard output
     #[arg(short = 'o', value_name = "FILE", default_value = "-", help_heading = FILES)]
     pub output: PathBuf,
-    /// Write text, as is always done
+    /// Write text, as is done unless the output's name ends in .bc
     #[arg(short = 'S', help_heading = FILES)]
     pub text: bool,
+    /// Write bitcode, whatever the output is called
+    #[arg(long, conflicts_with = "text", help_heading = FILES)]
+    pub emit_bc: bool,
     /// Write no result
     #[arg(long, help_heading = FILES)]
     pub disable_output: bool,
@@ -166,6 +169,11 @@ pub(super) struct Flags {
 }
 
 impl Flags {
+    /// Whether the result is to be bitcode, and not text.
+    pub fn writes_bitcode(&self) -> bool {
+        self.emit_bc || (!self.text && self.output.extension().is_some_and(|extension| extension == "bc"))
+    }
+
     /// Whether any view of the findings is asked for.
     pub fn explains(&self) -> bool {
         self.explain.is_some() || self.explain_json.is_some() || self.report.is_some()

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use memopt_ir::text::{self, ParseOptions, SourceSpans};
-use memopt_ir::{DataLayout, Module};
+use memopt_ir::{DataLayout, Module, bitcode};
 use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, set_alias_chain};
 
 use self::collisions::Roles;
@@ -37,6 +37,8 @@ use crate::Optimizer;
 const INTERNAL_ERROR: u8 = 70;
 /// An input gets no more than one thread for each this many bytes: starting a thread must pay.
 const BYTES_PER_THREAD: usize = 64 << 10;
+/// A module's text is about this many times as long as its bitcode.
+const TEXT_PER_BITCODE_BYTE: usize = 6;
 
 /// The name in `-switch-off` of the one mechanism that belongs to an analysis and to no pass.
 const INDEX_RANGES: &str = "index-ranges";
@@ -135,6 +137,9 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         let text = if flags.print_passes { report::pass_list() + &hosts } else { format!("{pipeline}\n") };
         return write(Path::new("-"), |out| out.write_all(text.as_bytes()));
     }
+    if flags.emit_bc && !flags.disable_output && flags.output == Path::new("-") && io::stdout().is_terminal() {
+        return Err(error("bitcode is not written to a terminal: name a file with -o, or drop -emit-bc"));
+    }
     let mut roles = Roles::of(flags)?;
     // The line would get in the way of someone who is typing the input.
     let is_typed = flags.input == Path::new("-") && io::stdin().is_terminal();
@@ -145,7 +150,8 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     stopwatch.lap("reading");
 
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let useful = 1 + source.len() / BYTES_PER_THREAD;
+    let density = if bitcode::is_bitcode(&source) { TEXT_PER_BITCODE_BYTE } else { 1 };
+    let useful = 1 + source.len() * density / BYTES_PER_THREAD;
     let threads =
         flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
@@ -177,7 +183,13 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         }
         if !flags.disable_output {
             meter.enter("writing");
-            write(&flags.output, |out| text::print_module(&module, out))?;
+            write(&flags.output, |out| {
+                if flags.writes_bitcode() {
+                    bitcode::write_module(&module, out)
+                } else {
+                    text::print_module(&module, out)
+                }
+            })?;
             stopwatch.lap("printing and writing");
         }
         if flags.stats || flags.stats_all {
@@ -260,6 +272,9 @@ fn parse(
 ) -> Result<(Module, Option<Input>), Failure> {
     let mut options = ParseOptions::default();
     (options.name, options.triple, options.data_layout) = (name, flags.mtriple.clone(), flags.data_layout.clone());
+    if bitcode::is_bitcode(&source) {
+        return read_bitcode(flags, options, &source, stopwatch);
+    }
     let refuse = |mistake| Failure::User(report::diagnostic(&options.name, "error", &mistake, &source));
     if flags.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tac")) {
         let (module, spans) = crate::tac::parse_with_spans(&source, &options).map_err(refuse)?;
@@ -282,6 +297,28 @@ fn parse(
     let input = spans.map(|spans| Input { name: options.name, text: source, spans });
     stopwatch.lap("verifying");
     Ok((module, input))
+}
+
+/// Bitcode has no lines to quote, so only debug info can give a remark its place.
+fn read_bitcode(
+    flags: &Flags,
+    options: ParseOptions,
+    bytes: &[u8],
+    stopwatch: &mut Stopwatch,
+) -> Result<(Module, Option<Input>), Failure> {
+    let line = |severity: &str, mistake: bitcode::Error| {
+        format!("opt: {}: {severity}: {}\n", options.name, report::printable(&mistake.to_string()))
+    };
+    let refuse = |mistake| Failure::User(line("error", mistake));
+    let unverified = bitcode::read_unverified(bytes, &options).map_err(refuse)?;
+    stopwatch.lap("parsing");
+    let (module, warning) = unverified.verify().map_err(refuse)?;
+    if let Some(warning) = warning {
+        say(line("warning", warning));
+    }
+    stopwatch.lap("verifying");
+    let input = Input { name: options.name, text: Vec::new(), spans: SourceSpans::default() };
+    Ok((module, flags.needs_remarks().then_some(input)))
 }
 
 fn write(path: &Path, print: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Failure> {

@@ -15,7 +15,7 @@ const MAX_SOURCE_BYTES: u64 = 64 << 20;
 /// A line can be megabytes long. No more of it than this is kept.
 const MAX_LINE_BYTES: usize = 1000;
 
-/// The text that was parsed.
+/// The text that was parsed. For bitcode it is empty, and has no spans.
 pub(super) struct Input {
     pub name: String,
     pub text: Vec<u8>,
@@ -223,7 +223,9 @@ impl<'a> Speaker<'a> {
         let number = || self.input_text(inst)?.split(|&byte| byte == b'=').next().filter(|it| it.starts_with(b"%"));
         match self.debug_place(inst) {
             Some((_, line, column)) => format!("the {noun} from {line}:{column}"),
-            None if !self.func.name(inst).is_empty() => format!("`{}`", self.printer().operand(inst)),
+            None if !self.func.name(inst).is_empty() || self.sources.input.text.is_empty() => {
+                format!("`{}`", self.printer().operand(inst))
+            }
             None if let Some(number) = number() => format!("`{}`", String::from_utf8_lossy(number.trim_ascii_end())),
             None => format!("the {noun} made at line {}", self.place(inst).line),
         }

@@ -49,9 +49,7 @@ pub fn parse(source: &[u8], options: &ParseOptions) -> Result<Module, Error> {
 /// The first half of [`parse`], for a caller that times the two, or wants the warning.
 pub fn parse_unverified<'s>(source: &'s [u8], options: &ParseOptions) -> Result<Unverified<'s>, Error> {
     let refusal = match source {
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-            "this is bitcode: turn it into text with llvm-dis"
-        }
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => "this is bitcode, where text is expected",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, _, ..] => {
             "this file is in UTF-16: save it as UTF-8"
         }
