@@ -63,6 +63,14 @@ pub fn print(module: &Module) -> String {
 
 /// `module` as LLVM 22 bitcode. It fails only for the few things that text can say and bitcode cannot, such as a null
 /// byte in a string attribute.
+///
+/// ```
+/// let module = memopt::read("define i8 @f() { ret i8 7 }")?;
+/// let bytes = memopt::to_bitcode(&module)?;
+/// assert_eq!(memopt::print(&memopt::read(&bytes)?), memopt::print(&module));
+/// assert!(matches!(memopt::read(&bytes[..40]), Err(memopt::Error::Bitcode(_))));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn to_bitcode(module: &Module) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     ir::bitcode::write_module(module, &mut bytes).map(|()| bytes)
