@@ -49,6 +49,10 @@ PASSES = {
     "simple-loop-unswitch<nontrivial>": 1,
     "loop-unroll": 1,
     "tailcallelim": 1,
+    "loop-versioning-licm": 2,
+    "sroa<wide-copies>": 1,
+    "module(inferattrs,dead-on-return)": 1,
+    "require<points-to>,dead-fields,export-scopes": 2,
     "module(ipsccp,globalopt,argpromotion,deadargelim,globaldce)": 2,
 }
 MODULE_PASS_PREFIXES = ("default<", "memory<", "module(", "cgscc(", "require<")

@@ -1,8 +1,7 @@
 //! What the C and C++ standards promise of their library functions.
 
 use memopt_ir::{
-    AttrKind, CallSigData, CaptureInfo, Captures, Context, FloatKind, Global, MemoryEffects, MemoryKind, ModRef, Type,
-    TypeKind,
+    AttrKind, CaptureInfo, Captures, Context, FloatKind, Global, MemoryEffects, MemoryKind, ModRef, Type, TypeKind,
 };
 
 /// A function's part in managing memory.
@@ -117,8 +116,8 @@ fn is_called(symbol: &[u8], name: &str) -> bool {
 }
 
 /// Whether a call passes its arguments as the C library expects: in the C convention, or in one of ARM's names for it.
-pub(crate) fn is_c_convention(sig: &CallSigData) -> bool {
-    matches!(sig.calling_convention, 0 | 66..=68)
+pub(crate) fn is_c_convention(convention: u32) -> bool {
+    matches!(convention, 0 | 66..=68)
 }
 
 /// Whether a function of this name ends the life of the object that it is given, whatever its body does. A program

@@ -25,9 +25,14 @@ pub fn library_attributes(module: &Module) -> Vec<(Global, AttrList)> {
         let is_refused = keys.contains(b"no-builtins".as_slice())
             || keys.contains([b"no-builtin-", ctx.symbol(data.name)].concat().as_slice())
             || opaque.contains(&global)
+            || !library::is_c_convention(decl.calling_convention)
+            || ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::AllocKind)
             || is_opaque(ctx.attrs(ctx.attr_list(decl.attrs).function));
         let params = ctx.function_type(data.value_type)?.params.len();
-        (!is_refused).then_some((global, extended(ctx, decl.attrs, known, known.effects?, params)))
+        // `writable` may not stand beside a `memory(...)` that forbids the write.
+        let is_writable = |at| ctx.attrs(ctx.attr_list(decl.attrs).param(at)).has(AttrKind::Writable);
+        (!is_refused && !(0..params).any(is_writable))
+            .then_some((global, extended(ctx, decl.attrs, known, known.effects?, params)))
     };
     ctx.globals().filter_map(describe).collect()
 }
@@ -36,7 +41,7 @@ fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: Memor
     use AttrKind::{
         AllocAlign, AllocatedPointer, Memory, MustProgress, NoAlias, NoCallback, NoFree, NoUndef, NoUnwind,
     };
-    use AttrKind::{ReadNone, ReadOnly, WillReturn, Writable, WriteOnly};
+    use AttrKind::{ReadNone, ReadOnly, WillReturn, WriteOnly};
     let mut list = ctx.attr_list(old).clone();
     let add = |set: AttrSet, attrs: Vec<Attr>| {
         let is_new = |attr: &Attr| attr.kind().is_none_or(|kind| kind == Memory || !ctx.attrs(set).has(kind));
@@ -70,7 +75,7 @@ fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: Memor
     for at in on_arguments {
         let mut attrs = Vec::from_iter((known.role == Role::Free).then_some(Attr::Flag(AllocatedPointer)));
         attrs.extend((known.arg_captures(at) == CaptureInfo::NONE).then_some(Attr::Captures(CaptureInfo::NONE)));
-        let has_access = [ReadNone, ReadOnly, WriteOnly, Writable].iter().any(|&it| ctx.attrs(list.param(at)).has(it));
+        let has_access = [ReadNone, ReadOnly, WriteOnly].iter().any(|&it| ctx.attrs(list.param(at)).has(it));
         match known.arg_effects(at) {
             access if access == reach || has_access => {}
             ModRef::REF => attrs.push(Attr::Flag(ReadOnly)),

@@ -224,7 +224,8 @@ impl<'a> Effects<'a> {
     #[inline]
     fn library_function(&self, call: &Call) -> Option<&'static LibraryFunction> {
         let target = call.target?;
-        let function = self.facts.library_function(target).filter(|_| library::is_c_convention(call.sig))?;
+        let function =
+            self.facts.library_function(target).filter(|_| library::is_c_convention(call.sig.calling_convention))?;
         let name = self.ctx.symbol(self.ctx.global(target).name);
         let is_opaque = call.has(AttrKind::NoBuiltin) && !call.has(AttrKind::Builtin)
             || call.has(AttrKind::StrictFP)

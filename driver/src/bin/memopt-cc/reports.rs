@@ -76,6 +76,7 @@ pub fn claim_saved_name(compile: &Compile) -> Result<Option<PathBuf>, Failure> {
         if !is_temporary {
             owner += &format!("{}\n", std::path::absolute(compile.output())?.display());
         }
+        let is_same = |other: &str| other.starts_with(&owner) || owner.starts_with(other);
         fs::create_dir_all(&folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
         draft.write_all(owner.as_bytes())?;
@@ -84,7 +85,7 @@ pub fn claim_saved_name(compile: &Compile) -> Result<Option<PathBuf>, Failure> {
             let name = if number == 1 { first.clone() } else { first.with_added_extension(number.to_string()) };
             let record = name.with_added_extension("source");
             match draft.persist_noclobber(&record) {
-                Err(taken) if fs::read_to_string(&record)? != owner => draft = taken.file,
+                Err(taken) if !is_same(&fs::read_to_string(&record)?) => draft = taken.file,
                 _ => return Ok(Some(name)),
             }
         }

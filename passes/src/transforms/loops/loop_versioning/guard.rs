@@ -17,11 +17,13 @@ pub(super) struct Guard<'a> {
     plan: &'a Plan,
     /// What values of the loop are in its first iteration.
     firsts: FxHashMap<Value, Value>,
+    /// Each value is frozen once, so that all parts of the test see the same choice.
+    frozen: FxHashMap<Value, Value>,
 }
 
 impl<'a> Guard<'a> {
     pub(super) fn new(cursor: Cursor<'a>, it: &'a SimpleLoop, plan: &'a Plan) -> Self {
-        Self { cursor, it, plan, firsts: FxHashMap::default() }
+        Self { cursor, it, plan, firsts: FxHashMap::default(), frozen: FxHashMap::default() }
     }
 
     pub(super) fn build(&mut self) -> Value {
@@ -98,7 +100,8 @@ impl<'a> Guard<'a> {
         if memopt_ir::facts::is_well_defined(self.cursor.ctx, self.cursor.func, value) {
             return value;
         }
-        self.cursor.inst(Op::Freeze, self.cursor.type_of(value), &[value]).into()
+        let cursor = &mut self.cursor;
+        *self.frozen.entry(value).or_insert_with(|| cursor.inst(Op::Freeze, cursor.type_of(value), &[value]).into())
     }
 
     /// What a steady value or a counter is when the loop starts.
@@ -108,7 +111,8 @@ impl<'a> Guard<'a> {
         if let Some(&known) = self.firsts.get(&value) {
             return known;
         } else if matches!(func.op(inst), Op::Phi) {
-            return func.incoming_from(inst, self.it.preheader).expect("a counter has a start");
+            let start = func.incoming_from(inst, self.it.preheader).expect("a counter has a start");
+            return self.frozen(start);
         }
         let operands: Vec<Value> =
             func.operands(inst).to_vec().into_iter().map(|operand| self.first(operand)).collect();

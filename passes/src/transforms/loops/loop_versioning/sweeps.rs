@@ -109,7 +109,7 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         if let Some(place) = self.sweeps.iter().position(|sweep| sweep.accesses.contains(&access)) {
             return Some(place);
         }
-        let sweep = self.describe(access, |value, extension| self.steps_of(value, extension))?;
+        let sweep = self.describe(access, |value, extension| self.step_of(value, extension))?;
         let is_parallel = |other: &Sweep| (other.base, &other.terms) == (sweep.base, &sweep.terms);
         match self.sweeps.iter().skip(self.fixed.len()).position(is_parallel) {
             Some(place) => self.sweeps[self.fixed.len() + place].absorb(sweep),
@@ -118,16 +118,17 @@ impl<'a, 'b> Sweeps<'a, 'b> {
         self.sweep_of(access)
     }
 
-    /// `steps_of` gives the least and the most that one iteration adds to a term that is not invariant.
-    fn describe(&self, access: Inst, steps_of: impl Fn(Value, Extension) -> Option<[i64; 2]>) -> Option<Sweep> {
+    /// `step_of` gives what one iteration may add to a term that is not invariant. Steps in opposite directions do not
+    /// cancel, since a counter in memory can lag behind another counter or run one step ahead of it.
+    fn describe(&self, access: Inst, step_of: impl Fn(Value, Extension) -> Option<i64>) -> Option<Sweep> {
         let (view, location) = (self.view, self.view.location(access)?);
         let (address, mut strides) = (location.address, [0i64; 2]);
         let terms: SmallVec<[Term; 2]> = view.terms(address).iter().copied().collect();
         let parts = terms.iter().map(|term| (term.value, term.extension, term.scale));
         for (value, extension, scale) in parts.chain([(address.base, Extension::Signed, 1)]) {
-            let steps = if self.it.is_invariant(view.func, value) { [0, 0] } else { steps_of(value, extension)? };
-            let [first, second] = steps.map(|step| step.saturating_mul(scale));
-            strides = [strides[0].saturating_add(first.min(second)), strides[1].saturating_add(first.max(second))];
+            let step = if self.it.is_invariant(view.func, value) { 0 } else { step_of(value, extension)? };
+            let stride = step.saturating_mul(scale);
+            strides = [strides[0].saturating_add(stride.min(0)), strides[1].saturating_add(stride.max(0))];
         }
         let is_tame = |number: &i64| (-MAX_STRIDE..=MAX_STRIDE).contains(number);
         let size = i64::try_from(location.size.bytes()?).ok().filter(is_tame)?;
@@ -140,19 +141,19 @@ impl<'a, 'b> Sweeps<'a, 'b> {
             base: address.base,
             terms,
             bytes: address.offset..address.offset + size,
-            strides: [strides[0].min(0), strides[1].max(0)],
+            strides,
             accesses: smallvec::smallvec![access],
         })
     }
 
-    fn steps_of(&self, value: Value, extension: Extension) -> Option<[i64; 2]> {
+    fn step_of(&self, value: Value, extension: Extension) -> Option<i64> {
         let (ctx, func) = (self.view.ctx, self.view.func);
         if self.is_steady(value) {
-            return Some([0, 0]);
+            return Some(0);
         }
         let inst = value.as_inst()?;
-        let (next, step, is_every_time) = match self.it.counter(ctx, func, inst) {
-            Some(counter) => (counter.next, counter.step, true),
+        let (next, step) = match self.it.counter(ctx, func, inst) {
+            Some(counter) => (counter.next, counter.step),
             None => {
                 let store = func.as_store(self.known.iter().find(|known| known.0 == inst)?.1?)?;
                 let (old, step) = split_step(ctx, func, store.value)?;
@@ -161,7 +162,7 @@ impl<'a, 'b> Sweeps<'a, 'b> {
                     [value, old].iter().all(|&load| place_of(load) == Some(self.view.address(store.pointer).key()))
                         && func.type_of(ctx, old) == func.inst_type(inst)
                         && !self.it.is_invariant(func, old);
-                (store.value.as_inst().filter(|_| is_in_place)?, step, false)
+                (store.value.as_inst().filter(|_| is_in_place)?, step)
             }
         };
         // A narrow counter that wraps would take its address back.
@@ -170,7 +171,7 @@ impl<'a, 'b> Sweeps<'a, 'b> {
             Extension::Signed => func.flags(next).contains(Flags::NSW),
             _ => func.flags(next).contains(Flags::NUW) && step > 0,
         };
-        never_wraps.then_some([if is_every_time { step } else { 0 }, step])
+        never_wraps.then_some(step)
     }
 
     pub(super) fn is_steady(&self, value: Value) -> bool {

@@ -11,7 +11,8 @@
 //!
 //! The allocation and its test for null move above the *making*: the code from the slot's first use on. A failed
 //! allocation then skips the making, and an unwind from it would leak the block. So the making may do nothing but
-//! compute, read, and write the slot, and must always arrive at the allocation.
+//! compute, read, and write the slot, and may leave only for the allocation. In a loop, each iteration gets a new
+//! block, so the slot must hold nothing from the iteration before.
 
 use memopt_ir::{
     AttrKind, Block, Captures, Context, Cursor, Flags, Function, Inst, IntPred, MemoryEffects, MemoryKind, ModRef, Op,
@@ -23,6 +24,7 @@ use smallvec::SmallVec;
 
 use super::Copy;
 use super::call_slot::whole_slot;
+use crate::analysis::undefined::is_uninitialized;
 use crate::utils::transfers::arg_align;
 
 /// The size of the making.
@@ -96,6 +98,10 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
     let uses = uses_of(view, slot, copy.writer)?;
     let first = start_of_making(view, &uses, func.block_of(call))?;
     let making = making_between(view, first, moved[0])?;
+    let held = || view.clobber_since(view.ssa().state_before_inst(func, first), &copy.source.without_promises(), None);
+    if flow.loops().may_repeat(func.block_of(first)) && !is_uninitialized(view, held(), &copy.source) {
+        return None;
+    }
     let is_kept_in = |&inst: &Inst| {
         let is_after_success = |block| test.is_none_or(|(_, success, _)| flow.dom.dominates(success, block));
         func.uses(inst).all(|it| making.contains(&func.user(it)) || is_after_success(func.use_block(it)))
@@ -106,9 +112,11 @@ pub(super) fn check(view: &View, copy: Copy) -> Option<Plan> {
         {
             return !matches!(func.op(inst), Op::Alloca { .. });
         }
-        view.for_each_location(inst, |it, effects| is_own &= !effects.may_write() || it.address.base == slot.into());
+        // The allocator may set `errno` and its own state, which the making must not be able to read.
+        view.for_each_location(inst, |it, effects| {
+            is_own &= it.address.base == slot.into() || !effects.may_write() && !view.mod_ref(call, &it).may_write();
+        });
         let beyond = behavior.memory.without(all_of(MemoryKind::Argument));
-        // The allocator may set `errno` and its own state, which a call must not be able to read.
         let allowed = MemoryEffects::only(MemoryKind::Other, ModRef::REF);
         is_own && allowed.contains(beyond) && behavior.always_continues() && !behavior.is_ordered
     };
