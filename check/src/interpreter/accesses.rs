@@ -250,6 +250,9 @@ impl<'m> Machine<'m> {
             is_volatile: access.volatile,
             ordering: if is_update && access.ordering == Ordering::SeqCst { Ordering::AcqRel } else { access.ordering },
         });
+        if ordered.is_some() && self.frames.iter().any(|frame| frame.attrs.has(AttrKind::Speculatable)) {
+            return undefined("a `speculatable` function makes a volatile or ordered access");
+        }
         if let Some(ordered) = ordered.take_if(|_| self.must_announce()) {
             return Ok(Some(Event::Before(ordered)));
         }

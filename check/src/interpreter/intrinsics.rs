@@ -154,6 +154,13 @@ impl<'m> Machine<'m> {
     fn transfer(&mut self, name: &str, site: &CallSite) -> Result<Option<Event>> {
         let arg = |position: usize| site.args[position].0.scalar();
         let (length, is_volatile) = (self.count(arg(2), "the length of a copy or memset")?, !arg(3).bits.is_zero());
+        let is_own_slot = |position| {
+            let object = self.memory.object_of(arg(position)).map(|id| &self.memory.objects[id]);
+            object.is_some_and(|it| matches!(it.site, Site::Stack(.., serial) if serial == self.frame().serial))
+        };
+        if length > 0 && site.call.sig.tail == Some(memopt_ir::TailKind::Tail) && (0..2).any(is_own_slot) {
+            return undefined("a copy or memset touches a slot of the function that made it a `tail` call");
+        }
         let ordered = Ordered {
             pointer: Some(arg(0).clone()),
             length,

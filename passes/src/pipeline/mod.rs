@@ -70,6 +70,11 @@ impl Step {
         }
     }
 
+    /// Whether LLVM counts it among the function passes, as it does the printers of one function's analyses.
+    fn is_function_level(&self) -> bool {
+        self.is_function_pass() || matches!(self, Self::Ours(pass, _) if pass.name.starts_with("print<"))
+    }
+
     /// Whether it can be part of a walk of the call graph. A host's pass cannot, since it may add calls.
     fn fits_call_graph(&self) -> bool {
         match self {
@@ -157,7 +162,7 @@ impl Pipeline {
                 }
                 // As in LLVM, the first pass decides the level of a pipeline that names none.
                 ("print", _)
-                    if groups.last().map_or(pipeline.steps.first().is_some_and(Step::is_function_pass), |group| {
+                    if groups.last().map_or(pipeline.steps.first().is_some_and(Step::is_function_level), |group| {
                         group.0 != "module"
                     }) =>
                 {
