@@ -71,6 +71,29 @@ Expected<std::unique_ptr<Module>> read(const MemoptResult &result, Module &old) 
   return module;
 }
 
+// LLVM's move assignment leaves behind the tables of named metadata and of comdats, so those are made anew.
+void replace(Module &module, Module &optimized) {
+  std::vector<std::pair<std::string, std::vector<MDNode *>>> lists;
+  for (NamedMDNode &list : optimized.named_metadata())
+    lists.push_back({list.getName().str(), {list.op_begin(), list.op_end()}});
+  for (Module *each : {&module, &optimized})
+    for (NamedMDNode &list : make_early_inc_range(each->named_metadata()))
+      list.eraseFromParent();
+  module = std::move(optimized);
+  for (auto &[name, nodes] : lists) {
+    NamedMDNode *list = module.getOrInsertNamedMetadata(name);
+    for (MDNode *node : nodes)
+      list->addOperand(node);
+  }
+  for (GlobalObject &object : module.global_objects()) {
+    if (const Comdat *theirs = object.getComdat()) {
+      Comdat *ours = module.getOrInsertComdat(theirs->getName());
+      ours->setSelectionKind(theirs->getSelectionKind());
+      object.setComdat(ours);
+    }
+  }
+}
+
 DebugLoc locate(const MemoptRemark &remark, const Function &function) {
   DISubprogram *scope = function.getSubprogram();
   if (!scope || !remark.line)
@@ -122,7 +145,7 @@ struct MemoptPass : PassInfoMixin<MemoptPass> {
     PreservedAnalyses none = PreservedAnalyses::none();
     none.abandon<GlobalsAA>();
     analyses.invalidate(module, none);
-    module = std::move(**optimized);
+    replace(module, **optimized);
     emitRemarks(*result, module);
     return none;
   }

@@ -7,7 +7,7 @@
 // RUN: %t
 // RUN: not env MEMOPT_PASSES=gnv clang -O2 -fpass-plugin=%{plugin} -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=WRONG
 //
-// DEFINE: %{link} = clang -O2 -g -fuse-ld=lld -Wl,--load-pass-plugin=%{plugin},--opt-remarks-passes=memopt -Wl,-mllvm,-pass-remarks=memopt
+// DEFINE: %{link} = clang -O2 -g -fuse-ld=lld -Wl,--load-pass-plugin=%{plugin},-mllvm,-pass-remarks=memopt
 // RUN: %{link} -flto=full %s -o %t.full 2>&1 | FileCheck %s --check-prefix=LINK
 // RUN: %t.full
 // RUN: %{link} -flto=thin %s -o %t.thin 2>&1 | FileCheck %s --check-prefix=LINK

@@ -339,7 +339,9 @@ mod tests {
     fn every_flag_that_names_a_file_is_checked_for_collisions() {
         let command = Flags::command();
         let takes_path = |flag: &&clap::Arg| flag.get_value_parser().type_id() == std::any::TypeId::of::<PathBuf>();
-        for name in command.get_arguments().filter(takes_path).filter_map(clap::Arg::get_long) {
+        // The files in a folder are checked as their names become known.
+        let names_file = |flag: &&clap::Arg| flag.get_value_names().is_none_or(|names| names[0] != "FOLDER");
+        for name in command.get_arguments().filter(takes_path).filter(names_file).filter_map(clap::Arg::get_long) {
             let flags = Flags::from_args(&["opt".into(), format!("-{name}=file").into()]).unwrap();
             assert_eq!(flags.side_outputs().map(|(flag, _)| &flag[1..]).collect::<Vec<_>>(), [name]);
         }
