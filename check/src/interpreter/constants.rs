@@ -1,6 +1,6 @@
 //! The values of constants, and the objects of globals.
 
-use memopt_ir::{Const, ConstKind, Global, GlobalKind, UnnamedAddr};
+use memopt_ir::{Const, ConstKind, Function, Global, GlobalKind, Op, UnnamedAddr};
 
 use super::Machine;
 use crate::memory::bytes::Byte;
@@ -56,6 +56,11 @@ impl Machine<'_> {
                 self.compute(expr.op, expr.flags, data.ty, &operands)?
             }
             &ConstKind::BlockAddress(function, label) => {
+                // Only a jump gives such an address a meaning, so an optimizer may replace one that none can use.
+                let jumps = |func: &Function| func.all_insts().any(|it| matches!(func.op(it), Op::IndirectBr));
+                if self.outside.is_some() && !self.program.body(function).is_some_and(jumps) {
+                    return unsupported("the address of a block in a function without `indirectbr`");
+                }
                 Scalar::pointer(self.block_address(function, label), Provenance::NONE).into()
             }
             ConstKind::Metadata(_) => Val::NOTHING,

@@ -83,7 +83,11 @@ impl<'m> Machine<'m> {
                 && self.fits(prototype, site.call.sig.signature)
         };
         let result = match site.attrs.function().get(AttrKind::AllocKind) {
-            _ if !is_opaque && site.call.sig.calling_convention == 0 && PROTOTYPES.iter().any(is_listed) => {
+            _ if !is_opaque && PROTOTYPES.iter().any(is_listed) => {
+                // LLVM takes such a call for the library's, and we do not.
+                if site.call.sig.calling_convention != 0 {
+                    return Some(unsupported("a library function in another calling convention"));
+                }
                 return self.call_listed(name, site);
             }
             Some(&Attr::AllocKind(kind)) => self.call_allocator(kind, site)?,

@@ -379,6 +379,14 @@ impl<'m> Lockstep<'m> {
         let is_as_strong = theirs.ordering >= ours.ordering.min(Ordering::Monotonic)
             && (theirs.acquires() || !ours.acquires() || theirs.is_write)
             && (theirs.releases() || !ours.releases());
+        // The Reference does not say in what pieces a volatile copy or memset is made.
+        let is_transfer =
+            self.source.frames.last().is_some_and(|frame| {
+                frame.body.is_some_and(|func| matches!(func.op(frame.inst), memopt_ir::Op::Call(_)))
+            });
+        if is_transfer && theirs.is_volatile && theirs.length < ours.length {
+            return Err(Stop::Undetermined.into());
+        }
         if ours.length != theirs.length
             || ours.is_volatile != theirs.is_volatile
             || ours.is_volatile && ours.is_write != theirs.is_write

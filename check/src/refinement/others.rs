@@ -91,6 +91,11 @@ impl Lockstep<'_> {
         } else if cannot_return || is_hostile && self.may_end_here && self.random.one_in(24) {
             self.story.push(format!("call {ordinal} of {name} never returns"));
             self.source.diverge()?;
+            // The Reference can be read as forbidding a `mustprogress` caller to wait for ever on a call with no effect.
+            let must_progress = self.source.frames.iter().any(|frame| frame.attrs.has(AttrKind::MustProgress));
+            if must_progress && !attrs.effects().overall().may_write() {
+                return Err(crate::values::Stop::Undetermined.into());
+            }
             return self.in_target(self.target.diverge()).map(|()| Reply { returns: false, last_events: (None, None) });
         } else {
             let (first, second) =
