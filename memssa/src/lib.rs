@@ -20,8 +20,8 @@ mod local;
 mod points_to;
 mod util;
 
-#[doc(hidden)]
-pub use self::util::parallel::map_in_parallel;
+use memopt_ir::{Context, Function, Value};
+
 pub use address::location::{Location, Size};
 pub use address::{Address, AddressKey, BaseKind, Extension, Term, Terms};
 pub use editor::cfg_edits::CfgEdits;
@@ -43,8 +43,14 @@ pub use local::points_to::Pointee;
 pub use local::ssa::{AccessKind, MemorySsa, State};
 pub use local::view::{Memory, View};
 pub use local::walker::Clobber;
-pub use memopt_ir::constant_gep_offset;
 #[doc(hidden)]
 pub use points_to::FieldUses;
 pub use points_to::{ContextSensitivity, PointsTo, Propagation, Shape, Site, Solver, points_to_relations};
 pub use util::byte_set::ByteSet;
+#[doc(hidden)]
+pub use util::parallel::map_in_parallel;
+
+/// The pointer and the offset of a `getelementptr` whose indices are constant, unless the offset wraps.
+pub fn constant_gep_offset(ctx: &Context, func: &Function, value: Value) -> Option<(Value, i64)> {
+    memopt_ir::constant_gep_offset(ctx, func, value)
+}

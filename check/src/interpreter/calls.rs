@@ -10,6 +10,8 @@ use crate::values::{Result, Scalar, Stop, Val, undefined, unsupported};
 
 /// A deeper stack is taken to have overflowed. Eight megabytes hold about so many small frames.
 const MAX_DEPTH: usize = 200_000;
+/// Each access to an object costs the square of the number of its `noalias` and `initializes` promises.
+const MAX_WATCHERS: usize = 24;
 /// The conventions in which a `tail` call in tail position is certain to reuse the frame.
 const TAIL_CONVENTIONS: [u32; 2] = [18, 20];
 
@@ -229,6 +231,12 @@ impl<'m> Machine<'m> {
                 pointer.provenance = self.memory.objects[id].root;
             }
             pointer.provenance = self.memory.lend(pointer.provenance, param.promise(pointer.bits.low()));
+            let watchers = self.memory.owner(pointer.provenance).map_or(0, |id| self.memory.objects[id].watchers.len());
+            if self.outside.is_some() && watchers > MAX_WATCHERS {
+                return unsupported("so many running calls that make promises about one object");
+            } else if param.has(AttrKind::Writable) && !param.promise(0).allowed.may_write() {
+                return undefined("an argument is `writable` and may not be written");
+            }
             let size = param.bounds().dereferenceable;
             if param.has(AttrKind::Writable) && size > 0 && self.outside.is_some() {
                 let id = self.target_of(&pointer)?;
@@ -266,7 +274,15 @@ impl<'m> Machine<'m> {
             result =
                 result.map(&mut |lane| Ok(lane.clone().with_provenance(self.memory.give_back(lane.provenance))))?;
         }
+        let is_allocator = attrs.result().has(AttrKind::NoAlias) && self.frame().body.is_some();
         self.pop_frame(Some(AttrKind::DeadOnReturn));
+        if let Val::Scalar(block) = &mut result
+            && is_allocator
+            && self.outside.is_some()
+            && !self.frames.is_empty()
+        {
+            block.provenance = self.memory.hand_out(block.provenance, block.bits.low());
+        }
         if self.frames.is_empty() {
             return Ok(Some(Event::Returned(result)));
         }

@@ -25,6 +25,11 @@ fn stem(name: &str) -> &str {
 /// What `llvm.stacksave` gives is this plus the number of the frame's slots.
 const SAVED_STACK: u64 = 0x57ac_0000;
 
+/// Whether `value` is a result of `llvm.stacksave`, whose bits mean nothing to the program.
+pub(crate) fn is_saved_stack(value: &Scalar) -> bool {
+    value.state == State::Frozen && value.bits.low() >> 16 == SAVED_STACK >> 16
+}
+
 impl<'m> Machine<'m> {
     pub(super) fn call_intrinsic(&mut self, full_name: &str, site: CallSite<'m>) -> Result<Option<Event>> {
         let (name, (func, inst)) = (stem(full_name), self.place());
@@ -86,6 +91,9 @@ impl<'m> Machine<'m> {
             }
             "experimental.convergence.entry" | "experimental.convergence.anchor" | "experimental.convergence.loop" => {
                 Scalar::ZERO.into()
+            }
+            "va_start" | "va_copy" if !site.attrs.param(0).promise(0).allowed.may_write() => {
+                return undefined("write through a `readnone` or `readonly` argument");
             }
             "va_start" => self.start_list(arg(0)).map(|()| Val::NOTHING)?,
             "va_copy" => self.copy_list(arg(0), arg(1)).map(|()| Val::NOTHING)?,

@@ -132,8 +132,8 @@ impl<'m> Machine<'m> {
         };
         let old = with(AttrKind::AllocatedPointer);
         if kind.contains(AllocKind::FREE) {
-            return Some(if site.attrs.has(AttrKind::NoFree) {
-                undefined("a `nofree` function frees")
+            return Some(if site.attrs.has(AttrKind::NoFree) || !site.attrs.effects().overall().may_write() {
+                undefined("a function frees although it is `nofree` or only reads")
             } else {
                 self.free(old?).map(|()| Scalar::ZERO)
             });

@@ -8,7 +8,7 @@ mod calls;
 mod constants;
 mod formatting;
 mod instructions;
-mod intrinsics;
+pub(crate) mod intrinsics;
 mod library;
 pub(crate) mod outside;
 mod pointers;

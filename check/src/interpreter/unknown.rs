@@ -86,7 +86,7 @@ impl<'m> Machine<'m> {
 
     /// A number that stands for what a pure call can learn of its arguments. `None` if some of that is unknown.
     fn fingerprint(&mut self, call: &UnknownCall) -> Result<Option<u64>> {
-        let mut print = key(call.callee.as_ref().map_err(|pointer| pointer.bits.low()));
+        let (mut print, mut is_vague) = (key(call.callee.as_ref().map_err(|pointer| pointer.bits.low())), false);
         for (position, arg) in call.args.iter().enumerate() {
             let (rights, mut pending) = (self.rights_of_argument(position), vec![arg]);
             while let Some(value) = pending.pop() {
@@ -98,28 +98,22 @@ impl<'m> Machine<'m> {
                 // A copy may stand in for what a callee only reads, so the address counts only if it may be captured.
                 let is_opaque = is_pointer && self.declares_hidden_address(call, position);
                 // If only this call promises so, another call with the same arguments must still give the same.
-                if is_pointer && !is_opaque && self.hides_address_of_argument(position) && self.freedom.is_covering() {
-                    return Ok(None);
-                }
-                if !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some()) {
-                    return Ok(None);
-                }
+                is_vague |=
+                    is_pointer && !is_opaque && self.hides_address_of_argument(position) && self.freedom.is_covering();
+                is_vague |= !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some());
                 print = key((print, (!is_opaque).then_some(&scalar.bits)));
                 if rights.may_read() && !call.is_stand_in {
                     // The other run may pass a copy that can be read.
                     let Ok(bytes) = self.read(scalar, Request::read(1).with_tags(call.tags)) else { return Ok(None) };
                     let byte = self.settle(bytes[0])?;
-                    if byte.unknown != 0
+                    is_vague |= byte.unknown != 0
                         || byte.kind == Kind::Poison
-                        || self.movable(&Scalar::pointer(0, byte.provenance)).is_some()
-                    {
-                        return Ok(None);
-                    }
+                        || self.movable(&Scalar::pointer(0, byte.provenance)).is_some();
                     print = key((print, byte.value));
                 }
             }
         }
-        Ok(Some(print))
+        Ok((!is_vague).then_some(print))
     }
 
     fn call_pure(&mut self, call: &UnknownCall) -> Result<Option<Event>> {
@@ -129,13 +123,17 @@ impl<'m> Machine<'m> {
             return crate::values::unsupported("a call without effects that returns new memory");
         }
         let print = self.fingerprint(call)?;
-        let may_stop = !(attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind));
+        let promises = |kind| attrs.has(kind) || attrs.has(AttrKind::Speculatable);
+        let may_stop = !(promises(AttrKind::WillReturn) && promises(AttrKind::NoUnwind));
         let Some(print) = print.or((!self.freedom.is_covering()).then_some(0)) else {
             self.counts.has_vague_call = true;
             // The target may pass any pointer in the place of poison, and the callee may write through it.
             let has_wild_pointer = attrs.effects().on(MemoryKind::Argument).may_write()
                 && call.args.iter().any(|arg| arg.any(&|lane| !lane.is_known() && !lane.provenance.names_object()));
-            if may_stop && outside.is_hostile() || has_wild_pointer && !call.is_stand_in {
+            // Likewise it may read there, which counts against a `noalias` argument.
+            let reads_wildly = attrs.effects().on(MemoryKind::Argument).may_read()
+                && call.args.iter().any(|arg| arg.any(&Scalar::is_poison));
+            if may_stop && outside.is_hostile() || (has_wild_pointer || reads_wildly) && !call.is_stand_in {
                 return Err(crate::values::Stop::Undetermined);
             }
             self.write_through_arguments(call, |_| Byte::UNDEF)?;
@@ -146,10 +144,10 @@ impl<'m> Machine<'m> {
         };
         self.pure_calls.insert(print, !attrs.has(AttrKind::Speculatable));
         match outside.roll(print) % 16 {
-            0 if outside.is_hostile() && !attrs.has(AttrKind::WillReturn) => {
+            0 if outside.is_hostile() && !promises(AttrKind::WillReturn) => {
                 return self.diverge().map(|()| Some(Event::Diverged));
             }
-            1 if outside.is_hostile() && !attrs.has(AttrKind::NoUnwind) => {
+            1 if outside.is_hostile() && !promises(AttrKind::NoUnwind) => {
                 return self.throw(Exception::foreign(print));
             }
             _ => {}

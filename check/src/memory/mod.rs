@@ -83,7 +83,7 @@ pub(crate) struct Object {
     /// Whether a `dereferenceable` has promised it, which optimizers take to hold for the whole call.
     pub is_pinned: bool,
     /// The `noalias` and `initializes` arguments that point into it, while their functions run.
-    watchers: Vec<Provenance>,
+    pub watchers: Vec<Provenance>,
 }
 
 impl Object {
@@ -180,6 +180,8 @@ pub(crate) struct Memory {
     /// The places among those of the ones that restrict what may be accessed.
     restricted: Vec<usize>,
     serials: u32,
+    /// For each address in a pool, the provenance with which an allocator last returned it.
+    handed_out: FxHashMap<u64, Provenance>,
     history: History,
     strictness: Strictness,
     /// Counts the releases, from 1. Each write of the program stamps its bytes with this.
@@ -199,6 +201,7 @@ impl Memory {
             activations: Vec::new(),
             restricted: Vec::new(),
             serials: 0,
+            handed_out: FxHashMap::default(),
             history: History::default(),
             strictness,
             epoch: 1,

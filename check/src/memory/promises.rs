@@ -113,10 +113,25 @@ impl Memory {
         Provenance(self.tags.len() as u32 - 1)
     }
 
+    /// The provenance of a `noalias` result. If it lies in a pool, the last pointer that was given out for its address
+    /// may no longer be used.
+    pub fn hand_out(&mut self, parent: Provenance, address: u64) -> Provenance {
+        let is_pool = |&id: &ObjectId| matches!(self.objects[id].site, Site::Global(_));
+        let Some(object) = self.owner(parent).filter(is_pool) else { return parent };
+        let fresh = Provenance(self.tags.len() as u32);
+        self.tags.push(Tag { object, parent: self.objects[object].root, guard: None, rights: ModRef::BOTH });
+        if let Some(old) = self.handed_out.insert(address, fresh) {
+            self.tags[old.0 as usize].rights = ModRef::NONE;
+        }
+        fresh
+    }
+
     /// The nearest ancestor that still restricts anything, so that chains stay short.
     fn skip_spent(&self, provenance: Provenance) -> Provenance {
         let is_needed = |tag: &Tag| tag.guard.is_some() || tag.rights != ModRef::BOTH || tag.parent == Provenance::NONE;
-        self.chain(provenance).find(|(_, tag)| is_needed(tag)).map_or(provenance, |(found, _)| found)
+        // A tag of `hand_out` may lose its rights later.
+        let keeps_all = !self.handed_out.is_empty();
+        self.chain(provenance).find(|(_, tag)| keeps_all || is_needed(tag)).map_or(provenance, |(found, _)| found)
     }
 
     /// The provenance that the caller gets for a pointer that the running call returns.
@@ -201,7 +216,9 @@ impl Memory {
         };
         for (_, tag) in self.chain(provenance) {
             if !tag.rights.contains(needed) {
-                return undefined(format!("{verb} through a pointer that was kept against its `captures`"));
+                return undefined(format!(
+                    "{verb} through a pointer that was kept against its `captures`, or past the reuse of its block"
+                ));
             } else if tag.guard.as_ref().is_some_and(|guard| !permits(guard.promise.allowed)) {
                 return undefined(format!("{verb} through a `readnone`, `readonly` or `writeonly` argument"));
             }

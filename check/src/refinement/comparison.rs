@@ -97,6 +97,8 @@ impl Lockstep<'_> {
     fn is_refined(&mut self, ours: &Scalar, theirs: &Scalar, exposure: Exposure) -> bool {
         if ours.is_poison() || theirs.is_poison() {
             return ours.is_poison();
+        } else if [ours, theirs].into_iter().all(crate::interpreter::intrinsics::is_saved_stack) {
+            return true;
         }
         let are_bits_equal = (&(&ours.bits ^ &theirs.bits) | &theirs.unknown()).without(&ours.unknown()).is_zero();
         let Some(id) = self.source.memory.owner(ours.provenance) else {

@@ -97,6 +97,8 @@ pub(super) struct Lockstep<'m> {
     pub found_race: Option<Race>,
     /// From a release to the next event: the bytes that differed at it.
     pub release: Option<Vec<(ObjectId, u64, String)>>,
+    /// What another thread has written after a release, since the last acquire.
+    pub raced: Vec<(ObjectId, std::ops::Range<u64>)>,
     pub has_stand_in_written: bool,
     path: Vec<Block>,
     is_on_path: FxHashSet<Block>,
@@ -156,6 +158,7 @@ impl Trial<'_, '_> {
             calls: FxHashMap::default(),
             found_race: None,
             release: None,
+            raced: Vec::new(),
             has_stand_in_written: false,
             path: vec![entry],
             is_on_path: [entry].into_iter().collect(),
@@ -461,7 +464,10 @@ impl<'m> Lockstep<'m> {
             return Verdict::Unknown(stop);
         }
         // An optimizer may assume that an allocation succeeds, by leaving it out.
-        if self.source.counts.failed_allocations != self.target.counts.failed_allocations || self.is_ruled_out() {
+        if self.source.counts.failed_allocations != self.target.counts.failed_allocations
+            || self.is_ruled_out()
+            || self.has_raced()
+        {
             return Verdict::Unknown(Stop::Undetermined);
         }
         Verdict::Differs(Counterexample { difference, input })

@@ -10,7 +10,7 @@ use super::lockstep::{Lockstep, Reply, Step, callee_name};
 use crate::interpreter::outside::Outside;
 use crate::interpreter::unwinding::Exception;
 use crate::interpreter::{Event, UnknownCall};
-use crate::memory::bytes::Byte;
+use crate::memory::bytes::{Byte, Kind};
 use crate::memory::{Filling, Life, Request};
 use crate::values::{Result, Scalar, Stop, Val, key};
 
@@ -255,6 +255,10 @@ impl Lockstep<'_> {
 
     /// Has other code write some of what it can reach.
     pub fn disturb(&mut self, writer: &str, tags: [Attachments; 2]) -> Step {
+        if self.has_raced() {
+            return Err(crate::values::Stop::Undetermined.into());
+        }
+        self.raced.clear();
         if !self.world.is_hostile() {
             return Ok(());
         }
@@ -276,6 +280,14 @@ impl Lockstep<'_> {
             self.write(handle, anchor, length, occasion, writer, tags)?;
         }
         Ok(())
+    }
+
+    /// Whether the source has written where another thread did, with no acquire in between.
+    pub fn has_raced(&self) -> bool {
+        self.raced.iter().any(|(id, bytes)| {
+            let object = &self.source.memory.objects[*id];
+            object.life == Life::Alive && bytes.clone().any(|address| object.byte(address).kind != Kind::Poison)
+        })
     }
 
     /// After a release another thread may write what it can reach. A later read of that in the source is a race, and
@@ -309,6 +321,7 @@ impl Lockstep<'_> {
             let (source, target) = handle.at(address);
             if self.source.write(&source, Request::write(length), std::iter::repeat(raced)).is_ok() {
                 let id = self.source.memory.owner(handle.source).expect("a handle has an object");
+                self.raced.push((id, address..address + length));
                 self.story.push(format!(
                     "after a release, another thread writes {length} bytes at {}",
                     self.name_address(id, address)

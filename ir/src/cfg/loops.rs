@@ -267,4 +267,10 @@ impl Loops {
         let in_loop = self.headed_by(block).map_or(self.position(block), |own| self.span(own).end);
         self.irreducible_region(block).map_or(in_loop, |region| in_loop.max(region.end))
     }
+
+    /// The name under which [`Self::region_end`] was released.
+    #[doc(hidden)]
+    pub fn horizon(&self, block: Block) -> u32 {
+        self.region_end(block)
+    }
 }
