@@ -4,6 +4,7 @@ use memopt_ir::{AttrKind, Call, ConstKind, Function, Global, Inst, MemoryEffects
 
 use super::attributes::Attrs;
 use super::{Event, Frame, Machine};
+use crate::memory::bytes::Byte;
 use crate::memory::promises::Limits;
 use crate::memory::{Filling, Life, Request, Site};
 use crate::values::{Result, Scalar, Stop, Val, undefined, unsupported};
@@ -47,6 +48,14 @@ impl<'m> Machine<'m> {
             let mut bounds = attrs.param(position).bounds();
             if attrs.param(position).has(AttrKind::ByVal) && !self.freedom.is_covering() {
                 bounds.align = 0;
+            }
+            // The source may have its slot at an address that is aligned.
+            if let Val::Scalar(pointer) = &*value
+                && self.freedom.is_covering()
+                && self.movable(pointer).is_some()
+                && pointer.bits.low() % bounds.align.max(1) != 0
+            {
+                return Err(Stop::Undetermined);
             }
             *value = self.constrain(std::mem::replace(value, Val::NOTHING), *ty, &bounds, "an argument")?;
         }
@@ -150,6 +159,10 @@ impl<'m> Machine<'m> {
             && (sig.tail == Some(TailKind::MustTail)
                 || sig.tail == Some(TailKind::Tail) && TAIL_CONVENTIONS.contains(&sig.calling_convention));
         let is_variadic = self.ctx.function_type(sig.signature).is_some_and(|ty| ty.variadic);
+        let is_limited = |position| site.attrs.param(position).promise(0).allowed != ModRef::BOTH;
+        if self.outside.is_some() && (body.args().len()..site.args.len()).any(is_limited) {
+            return unsupported("a variable argument that is `readonly`, `readnone` or `writeonly`");
+        }
         let forwarded = self.frame().variadic.clone().filter(|_| sig.tail == Some(TailKind::MustTail));
         let variadic = match forwarded {
             _ if !is_variadic => None,
@@ -203,7 +216,14 @@ impl<'m> Machine<'m> {
 
         for (position, bytes) in copies {
             let value = body.and_then(|func| func.args().nth(position)).map_or(self.place().1.into(), Into::into);
-            let slot = self.new_slot(value, bytes.len() as u64, attrs.param(position).bounds().align.max(8))?;
+            // Without `align`, the target decides the copy's alignment. A source may not rely on that.
+            let stated = attrs.param(position).bounds().align;
+            let align = if stated == 0 && bytes.len() < 8 && self.freedom.is_covering() {
+                1 << bytes.len().max(1).ilog2()
+            } else {
+                stated.max(8)
+            };
+            let slot = self.new_slot(value, bytes.len() as u64, align)?;
             let object = &mut self.memory.objects[slot];
             (object.base..).zip(bytes).for_each(|(at, byte)| object.set(at, byte));
             self.frame_mut().registers[position] = self.memory.start_of(slot).into();
@@ -234,8 +254,14 @@ impl<'m> Machine<'m> {
             let watchers = self.memory.owner(pointer.provenance).map_or(0, |id| self.memory.objects[id].watchers.len());
             if self.outside.is_some() && watchers > MAX_WATCHERS {
                 return unsupported("so many running calls that make promises about one object");
-            } else if param.has(AttrKind::Writable) && !param.promise(0).allowed.may_write() {
-                return undefined("an argument is `writable` and may not be written");
+            }
+            // The verifier refuses the two together, but a call and its callee may have one each.
+            if param.has(AttrKind::Writable) && !param.promise(0).allowed.may_write() && self.freedom.is_covering() {
+                return Err(Stop::Undetermined);
+            }
+            if let Some(id) = self.memory.owner(pointer.provenance).filter(|_| param.has(AttrKind::DeadOnReturn)) {
+                let version = self.memory.objects[id].version;
+                self.frame_mut().dying.push((id, version));
             }
             let size = param.bounds().dereferenceable;
             if param.has(AttrKind::Writable) && size > 0 && self.outside.is_some() {
@@ -305,14 +331,19 @@ impl<'m> Machine<'m> {
             let object = &mut self.memory.objects[id];
             match param.bounds().dereferenceable {
                 _ if object.life != Life::Alive || object.is_constant => {}
+                // The Reference can be read as keeping the bytes that are not written, so a target may rely on those.
+                _ if self.outside.is_some()
+                    && !self.freedom.is_covering()
+                    && frame.dying.contains(&(id, object.version)) => {}
                 // The attribute gives no size, so an optimizer may take it for the whole object.
                 _ if self.freedom.is_covering()
                     && (self.frames.is_empty() || frame.body.is_some() && param.bounds().dereferenceable == 0) =>
                 {
                     object.refill(Filling::Poison)
                 }
-                size => (pointer.bits.low()..pointer.bits.low() + size)
-                    .for_each(|at| object.set(at, crate::memory::bytes::Byte::filled(Filling::Poison, at))),
+                size => (pointer.bits.low()..pointer.bits.low() + size).for_each(|at| {
+                    object.set(at, Byte { epoch: object.byte(at).epoch, ..Byte::filled(Filling::Poison, at) })
+                }),
             }
         }
         if frame.body.is_some() {
@@ -333,6 +364,7 @@ impl<'m> Frame<'m> {
             inst,
             serial,
             slots: Vec::new(),
+            dying: Vec::new(),
             variadic: None,
             exception: None,
         }

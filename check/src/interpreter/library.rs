@@ -132,7 +132,12 @@ impl<'m> Machine<'m> {
         };
         let old = with(AttrKind::AllocatedPointer);
         if kind.contains(AllocKind::FREE) {
-            return Some(if site.attrs.has(AttrKind::NoFree) || !site.attrs.effects().overall().may_write() {
+            let spares_block = |position| {
+                let param = site.attrs.param(position);
+                param.has(AttrKind::AllocatedPointer) && !param.promise(0).allowed.may_write()
+            };
+            let only_reads = !site.attrs.effects().overall().may_write() || (0..site.args.len()).any(spares_block);
+            return Some(if site.attrs.has(AttrKind::NoFree) || only_reads {
                 undefined("a function frees although it is `nofree` or only reads")
             } else {
                 self.free(old?).map(|()| Scalar::ZERO)

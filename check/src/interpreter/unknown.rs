@@ -33,6 +33,10 @@ impl<'m> Machine<'m> {
         {
             return crate::values::unsupported("variable arguments that are forwarded to an unknown function");
         }
+        let is_locking = callee.as_ref().is_ok_and(|name| name.starts_with(b"pthread_mutex_"));
+        if is_locking && args.first().is_some_and(|mutex| mutex.0.any(&Scalar::is_poison)) {
+            return undefined("the address of a mutex is poison");
+        }
         let effects = attrs.effects();
         let always_returns = attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind);
         let removable = if always_returns {
@@ -119,7 +123,7 @@ impl<'m> Machine<'m> {
     fn call_pure(&mut self, call: &UnknownCall) -> Result<Option<Event>> {
         let (outside, attrs) =
             (self.outside.expect("only a run with a world has unknown callees"), self.frame().attrs.clone());
-        if attrs.result().has(AttrKind::NoAlias) && !call.is_stand_in {
+        if attrs.result().has(AttrKind::NoAlias) {
             return crate::values::unsupported("a call without effects that returns new memory");
         }
         let print = self.fingerprint(call)?;

@@ -82,6 +82,8 @@ pub(super) struct Lockstep<'m> {
     pub world: &'m World<'m>,
     pub source: Machine<'m>,
     pub target: Machine<'m>,
+    /// The source's function.
+    function: memopt_ir::Global,
     pub options: &'m Options<'m>,
     pub random: Random,
     pub variant: Variant,
@@ -148,6 +150,7 @@ impl Trial<'_, '_> {
             world: &world,
             source,
             target,
+            function: self.source.func.global(),
             options: self.options,
             random: Random(key(input.seed)),
             variant: variant.clone(),
@@ -231,7 +234,18 @@ impl<'m> Lockstep<'m> {
         // The source's own callee has then broken its promise.
         let is_speculated =
             || self.target.frames.iter().skip(1).any(|it| it.body.is_some() && it.attrs.has(AttrKind::Speculatable));
+        // A load may be speculated although it then breaks the promise that the function was already declared with.
+        let is_early_load = |rule: &str| match &self.target.frames[..] {
+            [frame] if rule.contains("`noalias` argument") => {
+                let declared = self.source.attrs_of(self.function);
+                let promises = |at| declared.param(at).has(AttrKind::NoAlias);
+                frame.body.is_some_and(|func| func.as_load(frame.inst).is_some())
+                    && (0..frame.args().len()).all(|at| promises(at) || !frame.attrs.param(at).has(AttrKind::NoAlias))
+            }
+            _ => false,
+        };
         result.map_err(|stop| match stop {
+            Stop::Undefined(rule) if is_early_load(&rule) => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) if is_speculated() => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) => Halt::Differs(format!("the target has {}", Fault::new(stop, &self.target))),
             _ => Halt::Unknown(stop),

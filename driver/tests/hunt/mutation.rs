@@ -202,7 +202,9 @@ impl Seed {
             while let Some(place) = others.iter().position(|body| is_named(body, &lines)) {
                 lines.extend(others.remove(place));
             }
-            let lines: Vec<String> = lines.into_iter().map(Into::into).collect();
+            let mut lines: Vec<String> = lines.into_iter().map(Into::into).collect();
+            // Its callers have been left out, so other modules take their place.
+            lines[0] = lines[0].replacen("define internal ", "define ", 1);
             (lines.len() <= MAX_LINES).then(|| Self { name: name.into(), pipelines: pipelines.clone(), lines })
         };
         bodies.iter().filter_map(seed).collect()

@@ -13,7 +13,7 @@
 //!
 //! Like LLVM, we leave out such a write over bytes that the function's caller wrote. `docs/semantics.md` states this.
 
-use memopt_ir::{Attr, AttrKind, Inst, Intrinsic, MemSource, Value, fold};
+use memopt_ir::{Attr, AttrKind, Inst, Intrinsic, MemSource, MemoryEffects, MemoryKind, ModRef, Value, fold};
 use memopt_memssa::{BaseKind, Clobber, InitialBytes, Location, View};
 
 /// How many harmless writes are looked past. Front ends set a tag and a field or two before they copy.
@@ -52,6 +52,27 @@ fn is_to_be_initialized(view: &View, location: &Location) -> bool {
         Some(ranges.iter().any(|range| range.0 <= start && end <= range.1))
     };
     location.address.kind == BaseKind::ExclusiveArgument && covers() == Some(true)
+}
+
+/// Whether a write may be needed only to keep the promise of `initializes`.
+///
+/// Until a byte under it has been written, even with `undef`, it reads as poison. At the return it becomes `undef`,
+/// whatever another pointer has written to it.
+pub(crate) fn must_initialize(view: &View) -> bool {
+    let (ctx, func) = (view.ctx, view.func);
+    let is_only_pointer = || {
+        MemoryEffects::only(MemoryKind::Argument, ModRef::BOTH).contains(func.attrs(ctx).memory())
+            && func.args().filter(|&arg| ctx.is_pointer(func.type_of(ctx, arg.into()))).count() == 1
+    };
+    func.args()
+        .map(|arg| func.arg_attrs(ctx, arg))
+        .filter(|attrs| attrs.has(AttrKind::Initializes))
+        .any(|attrs| !attrs.has(AttrKind::WriteOnly) || !attrs.has(AttrKind::NoAlias) && !is_only_pointer())
+}
+
+/// Whether the access `at` need not write `undef` to `location`.
+pub(crate) fn may_leave_out_undef(view: &View, at: Inst, location: &Location) -> bool {
+    !must_initialize(view) && !may_hold_poison(view, at, location)
 }
 
 /// Whether a write of this function may have left poison in `location` by the time of the access `at`.

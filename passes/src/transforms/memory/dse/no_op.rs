@@ -10,25 +10,18 @@
 use memopt_ir::{Inst, IntPred, MemSource, Op, Store, Type, Value, bytes};
 use memopt_memssa::{Clobber, InitialBytes, Location, View, merge};
 
-use crate::analysis::undefined::{may_hold_poison, writes_undef};
+use crate::analysis::undefined::{may_leave_out_undef, must_initialize, writes_undef};
 
 /// Whether the bytes that `write` writes already hold what it writes.
 pub(super) fn is_no_op(view: &View, write: Inst) -> bool {
     let (ctx, func) = (view.ctx, view.func);
-    // Until a byte under `initializes` has been written, even with `undef`, it reads as poison.
-    let is_read_back = |arg| {
-        let attrs = func.arg_attrs(ctx, arg);
-        attrs.has(memopt_ir::AttrKind::Initializes) && !attrs.has(memopt_ir::AttrKind::WriteOnly)
-    };
-    let may_initialize = || func.args().any(is_read_back);
     if writes_undef(view, write) {
-        return !may_initialize()
-            && view.written_location(write).is_some_and(|location| !may_hold_poison(view, write, &location));
+        return view.written_location(write).is_some_and(|location| may_leave_out_undef(view, write, &location));
     }
     if let Some(store) = func.as_store(write).filter(|store| store.access.is_simple()) {
         let location = view.location(write).expect("a store has a location");
         // Any bytes at all refine poison.
-        return ctx.is_poison(store.value) && !may_initialize()
+        return ctx.is_poison(store.value) && !must_initialize(view)
             || is_write_back(view, store, &location)
             || is_implied_by_branch(view, store, &location)
             || repeats_earlier_write(view, write, &location, Some(store.value), || {

@@ -12,7 +12,7 @@ use memopt_ir::{Align, Flags, Inst, Intrinsic, MdKind, MemIntrinsic, MemSource, 
 use memopt_memssa::{Clobber, Editor, Location, View};
 
 use super::{Copy, EMPTY, FORWARDED, FROM_MEMSET, FROM_UNDEFINED, are_disjoint};
-use crate::analysis::undefined::{is_uninitialized, may_hold_poison};
+use crate::analysis::undefined::{is_uninitialized, may_leave_out_undef};
 use crate::utils::transfers::arg_align;
 use crate::{Missed, Report, Statistic};
 
@@ -79,7 +79,7 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
 
     let clobber = view.clobber(copy.writer, &copy.source);
     if is_uninitialized(view, clobber, &copy.source) {
-        if !may_hold_poison(view, copy.writer, &copy.dest) {
+        if may_leave_out_undef(view, copy.writer, &copy.dest) {
             return Ok(Plan::Erase(&FROM_UNDEFINED));
         } else if may_become(b"memset") {
             return Ok(Plan::Fill { byte: ctx.undef(Type::I8).into(), length: transfer.length });
@@ -125,7 +125,7 @@ fn filled_length(view: &View, memset: MemIntrinsic, copy: MemIntrinsic, source: 
     let is_prefix =
         source.offset_of(&filled) == Some(0) && is_uninitialized(view, view.clobber(memset.inst, source), source);
     // The rest of the destination keeps what it held, in place of `undef`.
-    (is_prefix && !may_hold_poison(view, copy.inst, &view.dest_location(copy))).then_some(memset.length)
+    (is_prefix && may_leave_out_undef(view, copy.inst, &view.dest_location(copy))).then_some(memset.length)
 }
 
 /// Carries out the plan, and gives the copy that takes the old one's place, if there is one.

@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::forward::{Original, check_original};
 use super::{Copy, are_disjoint};
-use crate::analysis::undefined::{is_uninitialized, may_hold_poison};
+use crate::analysis::undefined::{is_uninitialized, may_leave_out_undef};
 use crate::utils::transfers::arg_align;
 
 /// Each piece becomes a store or a call.
@@ -93,13 +93,9 @@ fn is_only_reader(view: &View, copy: Copy) -> bool {
 
 /// What stands for `undef` in `bytes`: nothing, unless the destination may hold something worse.
 fn undefined(view: &View, copy: Copy, bytes: &Range<u64>) -> Contents {
-    let dest = part(&copy.dest, bytes);
-    // Until a byte under `initializes` has been written, it reads as poison.
-    let must_write =
-        view.func.args().any(|arg| view.func.arg_attrs(view.ctx, arg).has(memopt_ir::AttrKind::Initializes));
-    match must_write || may_hold_poison(view, copy.writer, &dest) {
-        true => Contents::Filled(view.ctx.undef(Type::I8).into()),
-        false => Contents::Needless,
+    match may_leave_out_undef(view, copy.writer, &part(&copy.dest, bytes)) {
+        true => Contents::Needless,
+        false => Contents::Filled(view.ctx.undef(Type::I8).into()),
     }
 }
 
