@@ -14,7 +14,7 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 use memopt_ir::text::type_text;
 use memopt_ir::{Block, Context, Function, Global, Inst};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::lockstep::{Play, Trial, Verdict};
 use crate::Program;
@@ -155,15 +155,14 @@ pub fn changed_blocks(before: &Function, after: &Function) -> Vec<Block> {
     before.blocks().filter(|&block| !is_unchanged(block)).collect()
 }
 
-/// The functions that `source` and `target` call equally often, or not at all.
+/// The functions that `source` and `target` call with the same instructions. Equal counts would not do, since inlining
+/// can take one call away and bring in another.
 fn find_stand_ins(ctx: &Context, source: &Function, target: &Function) -> FxHashSet<Global> {
-    let mut surplus: FxHashMap<Global, i32> = FxHashMap::default();
-    for (func, sign) in [(source, 1), (target, -1)] {
-        func.all_insts()
-            .filter_map(|inst| func.as_call(ctx, inst)?.target)
-            .for_each(|callee| *surplus.entry(callee).or_default() += sign);
-    }
-    surplus.into_iter().filter(|&(_, count)| count == 0).map(|(callee, _)| callee).collect()
+    let [ours, theirs] = [source, target].map(|func| {
+        func.all_insts().filter_map(|inst| Some((func.as_call(ctx, inst)?.target?, inst))).collect::<FxHashSet<_>>()
+    });
+    let changed: FxHashSet<Global> = ours.symmetric_difference(&theirs).map(|call| call.0).collect();
+    ours.iter().map(|call| call.0).filter(|callee| !changed.contains(callee)).collect()
 }
 
 /// Looks for an input on which `target` does not refine `source`. `corpus` gains the inputs that reach new blocks.

@@ -1,0 +1,23 @@
+; The inliner takes one call of @leaf away and brings in another, and -validate still runs the same code on both sides.
+; RUN: opt -passes='cgscc(inline)' -validate %s | FileCheck %s
+
+declare void @effect(i32)
+
+define void @leaf(i32 %x) {
+  call void @effect(i32 %x)
+  ret void
+}
+
+define void @middle(i32 %x) {
+  call void @leaf(i32 %x) noinline
+  ret void
+}
+
+; CHECK-LABEL: @top(
+; CHECK: call void @effect(i32 1)
+; CHECK: call void @leaf(i32 2)
+define void @top() {
+  call void @leaf(i32 1)
+  call void @middle(i32 2)
+  ret void
+}
