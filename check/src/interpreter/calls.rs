@@ -123,9 +123,9 @@ impl<'m> Machine<'m> {
             let own = ctx.attrs(ctx.attr_list(call.sig.attrs).param(position));
             own.has(AttrKind::Initializes)
         };
-        // The other run may have inlined a call that is made further down.
+        // The other run may have inlined a call that another function makes.
         let is_stand_in = self.setting.stand_ins.is_some_and(|callees| callees.contains(&callee))
-            && self.frames.len() == 1
+            && self.frames[0].body.is_some_and(|subject| subject.global() == func.global())
             && !(0..site.args.len()).any(adds_promise);
         let is_lent = |peer: &memopt_ir::Context| {
             peer.find_global(name).is_some_and(|it| peer.global(it).linkage == memopt_ir::Linkage::AvailableExternally)
