@@ -32,7 +32,10 @@ def main() -> int:
             choices = Choices(options.only, options.passes, has_solvers=tools.is_memopt)
             modes = (
                 [partial(generated.check_module, tools, choices, options.seed, n) for n in modules(options.functions)],
-                [partial(csmith.check_program, tools, choices, options.seed, n) for n in range(options.csmith)],
+                [
+                    partial(csmith.check_program, tools, choices, options.seed, options.stage, n)
+                    for n in range(options.csmith)
+                ],
                 [partial(alias.check_module, tools, options.seed, n) for n in modules(options.alias)],
                 [partial(points_to.check_module, tools, options.seed, n) for n in modules(options.alias)],
             )
@@ -83,6 +86,7 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=random.getrandbits(31), help="fixes programs and pipelines (default: a fresh one)")
     add("--functions", type=count, default=0, metavar="N", help="compare N generated functions")
     add("--csmith", type=count, default=0, metavar="N", help="compare N csmith programs")
+    add("--stage", choices=csmith.STAGES, help="start every csmith program from this stage")
     add("--alias", type=count, default=0, metavar="N", help="check alias answers and points-to sets for N functions")
     pipeline = parser.add_mutually_exclusive_group()
     pipeline.add_argument("--passes", metavar="PIPELINE", help="run this pipeline instead of random ones")

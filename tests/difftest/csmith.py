@@ -31,9 +31,9 @@ __attribute__((constructor)) static void before_main(void) { start_time_limit();
 """
 
 
-def check_program(tools: Tools, choices: Choices, seed: int, number: int) -> Report:
+def check_program(tools: Tools, choices: Choices, seed: int, only_stage: str | None, number: int) -> Report:
     report = Report()
-    stage = list(STAGES)[number % len(STAGES)]
+    stage = only_stage or list(STAGES)[number % len(STAGES)]
     for attempt in itertools.count():
         random = Random(f"{seed}/csmith/{number}/{attempt}")
         csmith_seed = random.getrandbits(31)
