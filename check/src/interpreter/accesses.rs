@@ -52,7 +52,9 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn check(&mut self, pointer: &Scalar, request: Request) -> Result<ObjectId> {
         let id = self.target_of(pointer)?;
-        self.spend(request.length.min(1 << 32) / 16)?;
+        // Each running call with a `memory(...)` attribute is asked, which a deep recursion makes slow.
+        let askings = if self.freedom.is_covering() { self.memory.restricting_calls() as u64 / 16 } else { 0 };
+        self.spend(request.length.min(1 << 32) / 16 + askings)?;
         self.memory.check(self.ctx, id, pointer, request)?;
         if let Some(object) = self.movable(pointer).filter(|it| request.align > it.align && self.outside.is_some()) {
             // The access is aligned only by luck, unless the start of a block has more alignment than was promised.

@@ -243,6 +243,11 @@ impl Memory {
         Ok(())
     }
 
+    /// How many running calls restrict what may be accessed.
+    pub fn restricting_calls(&self) -> usize {
+        self.restricted.len()
+    }
+
     /// The running calls that restrict accesses to an object, with what each allows through `provenance`.
     fn limits_on(&self, id: ObjectId, provenance: Provenance) -> impl Iterator<Item = (&Activation, ModRef)> {
         let object = &self.objects[id];
