@@ -255,6 +255,11 @@ impl<'m> Machine<'m> {
         if ordered.is_some() && self.frames.iter().any(|frame| frame.attrs.has(AttrKind::Speculatable)) {
             return undefined("a `speculatable` function makes a volatile or ordered access");
         }
+        // A fence lets other threads' writes in, which the Reference may count against a callee's `memory(...)`.
+        let is_confined = |frame: &super::Frame| !frame.attrs.effects().on(memopt_ir::MemoryKind::Other).may_write();
+        if pointer.is_none() && self.freedom.is_covering() && self.frames.iter().skip(1).any(is_confined) {
+            return Err(crate::values::Stop::Undetermined);
+        }
         if let Some(ordered) = ordered.take_if(|_| self.must_announce()) {
             return Ok(Some(Event::Before(ordered)));
         }

@@ -366,6 +366,7 @@ impl<'m> Frame<'m> {
             inst,
             serial,
             slots: Vec::new(),
+            saved_stacks: Vec::new(),
             dying: Vec::new(),
             variadic: None,
             exception: None,

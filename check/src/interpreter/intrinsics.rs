@@ -22,7 +22,7 @@ fn stem(name: &str) -> &str {
     &name[..length.saturating_sub(1)]
 }
 
-/// What `llvm.stacksave` gives is this plus the number of the frame's slots.
+/// What `llvm.stacksave` gives is this plus a place in the frame's list of saved stacks.
 const SAVED_STACK: u64 = 0x57ac_0000;
 
 /// Whether `value` is a result of `llvm.stacksave`, whose bits mean nothing to the program.
@@ -71,16 +71,18 @@ impl<'m> Machine<'m> {
                 }
                 Val::NOTHING
             }
-            "stacksave" => Scalar {
-                state: State::Frozen,
-                ..Scalar::pointer(SAVED_STACK + self.frame().slots.len() as u64, Default::default())
+            "stacksave" => {
+                let (count, saved) = (self.frame().slots.len(), &mut self.frame_mut().saved_stacks);
+                saved.extend((saved.last() != Some(&count)).then_some(count));
+                let bits = SAVED_STACK + saved.len() as u64 - 1;
+                Scalar { state: State::Frozen, ..Scalar::pointer(bits, Default::default()) }.into()
             }
-            .into(),
             "stackrestore" => {
-                let kept = arg(0).require("a saved stack")?.low().wrapping_sub(SAVED_STACK) as usize;
-                if kept > self.frame().slots.len() {
+                let place = arg(0).require("a saved stack")?.low().wrapping_sub(SAVED_STACK) as usize;
+                let frame = self.frame();
+                let Some(&kept) = frame.saved_stacks.get(place).filter(|&&kept| kept <= frame.slots.len()) else {
                     return crate::values::undefined("a stack is restored that is not saved");
-                }
+                };
                 self.frame_mut().slots.split_off(kept).into_iter().for_each(|slot| self.memory.end_life(slot));
                 Val::NOTHING
             }

@@ -44,6 +44,8 @@ pub(crate) struct Frame<'m> {
     serial: u32,
     /// Its stack objects, oldest first.
     slots: Vec<ObjectId>,
+    /// How many slots it had at each `llvm.stacksave`.
+    saved_stacks: Vec<usize>,
     /// The objects of its `dead_on_return` arguments, each with its version at the entry.
     dying: Vec<(ObjectId, u32)>,
     /// Its variable arguments, laid out in memory.

@@ -78,7 +78,7 @@ impl BodyChecker<'_> {
             ),
         }
         if let Some(intrinsic) = intrinsic {
-            self.intrinsic_arguments(intrinsic, &operands[1..=args.len()])?;
+            self.intrinsic_arguments(inst, intrinsic, &operands[1..=args.len()])?;
         }
         if sig.tail == Some(TailKind::MustTail) {
             self.must_tail(inst, sig, signature, intrinsic.is_some())
@@ -124,7 +124,7 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn intrinsic_arguments(&self, callee: &GlobalData, args: &[Value]) -> Check {
+    fn intrinsic_arguments(&self, inst: Inst, callee: &GlobalData, args: &[Value]) -> Check {
         let ctx = self.ctx;
         let Some(decl) = callee.function() else { return Ok(()) };
         for (&attrs, &arg) in ctx.attr_list(decl.attrs).params.iter().zip(args) {
@@ -159,6 +159,10 @@ impl BodyChecker<'_> {
                 let is_thread_local =
                     ctx.as_global(variable).is_some_and(|global| ctx.global(global).is_thread_local());
                 ensure!(is_thread_local, "'llvm.threadlocal.address' takes a thread-local global");
+            }
+            (Some(Intrinsic::ConvergenceEntry), _) => {
+                let is_in_entry = self.func.block_of(inst) == self.func.entry();
+                ensure!(is_in_entry, "'llvm.experimental.convergence.entry' belongs in the entry block");
             }
             (Some(Intrinsic::VaStart), _) => {
                 let caller = ctx.function_type(ctx.global(self.func.global()).value_type);
