@@ -93,6 +93,13 @@ impl<'m> Machine<'m> {
     #[inline]
     pub(crate) fn read(&mut self, pointer: &Scalar, request: Request) -> Result<Bytes> {
         let (id, address) = (self.check(pointer, request)?, pointer.bits.low());
+        let is_unset = |at| self.memory.is_hidden(pointer.provenance, at);
+        if self.is_original()
+            && !self.memory.objects[id].watchers.is_empty()
+            && (address..address + request.length).any(is_unset)
+        {
+            return Err(crate::values::Stop::Undetermined);
+        }
         let mut bytes: Bytes =
             (address..address + request.length).map(|at| self.memory.fetch(id, pointer.provenance, at)).collect();
         if self.memory.is_write_only(id, pointer.provenance) {
@@ -112,13 +119,14 @@ impl<'m> Machine<'m> {
         let is_original = self.freedom.is_covering() && self.memory.objects[id].shared.is_some();
         for (at, byte) in (address..address + request.length).zip(bytes) {
             // A write of `undef` may be left out over other code's bytes, so we assume that those are not poison.
-            if is_original
-                && byte.unknown == 0xff
-                && let old = self.memory.objects[id].byte(at)
-                && old.kind == Kind::Input
-                && self.settle(old)?.kind == Kind::Poison
-            {
-                return Err(crate::values::Stop::Undetermined);
+            if is_original && byte.unknown == 0xff {
+                // The writes in between are dead, and may be left out too.
+                let object = &self.memory.objects[id];
+                for old in [object.byte(at), Byte::filled(object.filling, at)] {
+                    if old.kind == Kind::Input && self.settle(old)?.kind == Kind::Poison {
+                        return Err(crate::values::Stop::Undetermined);
+                    }
+                }
             }
             self.memory.store(id, at, byte);
         }
@@ -263,7 +271,11 @@ impl<'m> Machine<'m> {
         if let Some(ordered) = ordered.take_if(|_| self.must_announce()) {
             return Ok(Some(Event::Before(ordered)));
         }
-        let request = Request { length, align: access.align.bytes(), is_write: false, tags: func.attachments(inst) };
+        let request = Request {
+            align: access.align.bytes(),
+            may_be_speculated: matches!(op, Op::Load(_)) && access.is_unordered() && self.runs_under_old_promises(),
+            ..Request::read(length).with_tags(func.attachments(inst))
+        };
         let result = match (op, &pointer) {
             (_, None) => Val::NOTHING,
             (Op::Load(_), Some(pointer)) => {

@@ -1,7 +1,8 @@
 //! The attributes of one call, and the rules that attributes and metadata set for a value.
 
 use memopt_ir::{
-    Attr, AttrKind, AttrList, AttrSetData, CaptureInfo, Context, Function, Inst, MdKind, MemoryEffects, ModRef, Type,
+    Attr, AttrKind, AttrList, AttrSetData, CaptureInfo, Context, Function, Inst, MdKind, MemoryEffects, MemoryKind,
+    ModRef, Type,
 };
 use smallvec::SmallVec;
 
@@ -45,6 +46,22 @@ impl<'m> Attrs<'m> {
 
     pub fn effects(&self) -> MemoryEffects {
         self.function().0.iter().fold(MemoryEffects::ANY, |effects, (_, set)| effects & set.memory())
+    }
+}
+
+impl Attrs<'_> {
+    /// Whether these attributes deny what optimizers know of the function called `name`. They may then believe either.
+    pub fn contradict(&self, name: &[u8], arguments: usize) -> bool {
+        let initializes = |position| self.param(position).has(AttrKind::Initializes);
+        if name.starts_with(b"llvm.mem") {
+            return (1..arguments).any(initializes);
+        }
+        let changes = |kind| self.effects().on(kind) == ModRef::BOTH;
+        name.starts_with(b"pthread_mutex_")
+            && (initializes(0)
+                || self.param(0).promise(0).allowed != ModRef::BOTH
+                || !changes(MemoryKind::Argument)
+                || !changes(MemoryKind::Inaccessible))
     }
 }
 

@@ -113,7 +113,9 @@ impl<'m> Machine<'m> {
             return undefined("a call has another convention than its callee");
         }
         self.constrain_arguments(&site.attrs, &mut site.args)?;
-        if let Some(name) = name.strip_prefix(b"llvm.") {
+        if self.is_original() && body.is_none() && site.attrs.contradict(name, site.args.len()) {
+            return Err(Stop::Undetermined);
+        } else if let Some(name) = name.strip_prefix(b"llvm.") {
             return self.call_intrinsic(&String::from_utf8_lossy(name), site);
         } else if let Some(outcome) = self.call_library(callee, &site) {
             return outcome;
@@ -282,6 +284,8 @@ impl<'m> Machine<'m> {
         let attrs = frame.attrs.clone();
         if attrs.has(AttrKind::NoReturn) {
             return undefined("a `noreturn` function returns");
+        } else if self.is_original() && frame.body.is_some() && self.memory.owes_initialization() {
+            return Err(Stop::Undetermined);
         }
         let ty = match frame.body {
             Some(func) => func.operands(frame.inst).first().map_or(Type::VOID, |&value| func.type_of(self.ctx, value)),

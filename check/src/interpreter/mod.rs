@@ -178,6 +178,8 @@ pub(crate) struct Setting<'m> {
     pub is_closed: bool,
     /// Whether the function is `main`, so that nothing has run before it and no body is replaced.
     pub is_main: bool,
+    /// Whether this is a target whose arguments have no `noalias` or `captures` that the source's lack.
+    pub has_old_promises: bool,
     /// The functions whose bodies are not run.
     pub stand_ins: Option<&'m FxHashSet<Global>>,
 }
@@ -228,6 +230,19 @@ impl<'m> Machine<'m> {
                 return Ok(event);
             }
         }
+    }
+
+    /// Whether this is the source of a refinement check.
+    #[inline]
+    fn is_original(&self) -> bool {
+        self.freedom.is_covering() && self.outside.is_some()
+    }
+
+    /// Whether the running instruction is the target's own, and its function promises no more than the source's. A pass
+    /// may then add a load or a comparison that breaks a promise, as long as nothing comes of it.
+    #[inline]
+    fn runs_under_old_promises(&self) -> bool {
+        self.setting.has_old_promises && self.frames.len() == 1
     }
 
     #[inline]

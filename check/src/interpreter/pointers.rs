@@ -51,9 +51,15 @@ impl Machine<'_> {
             (BinOp::And, [Some(_), None]) if keeps_object(b, a) => Some(a.provenance),
             _ => None,
         };
+        // Whether the sum wraps depends on where the object lies, unless it stays within the object.
+        let may_wrap = |machine: &Self, result: &Scalar| {
+            let is_inside = |object: &Object| (object.base..=object.end()).contains(&result.bits.low());
+            flags != Flags::NONE && machine.movable(result).is_some_and(|object| !is_inside(object))
+        };
         match kept {
             Some(provenance) => {
-                Ok(integer::binary(&mut self.freedom, op, flags, width, a, b)?.with_provenance(provenance))
+                let result = integer::binary(&mut self.freedom, op, flags, width, a, b)?.with_provenance(provenance);
+                Ok(if may_wrap(self, &result) { Scalar::POISON } else { result })
             }
             None => {
                 let (a, b) = (self.plain(a, width), self.plain(b, width));
@@ -79,6 +85,7 @@ impl Machine<'_> {
         let is_null = |scalar: &Scalar| scalar.bits.is_zero() && !scalar.provenance.names_object();
         let unknown = Scalar { state: State::Frozen, ..Scalar::undef(1) };
         if self.outside.is_some()
+            && !self.runs_under_old_promises()
             && !is_null(a)
             && !is_null(b)
             && [a, b].iter().any(|side| self.memory.hides_address(side.provenance))

@@ -107,6 +107,9 @@ impl<'m> Machine<'m> {
                 is_vague |= !is_opaque && (!scalar.is_known() || self.movable(scalar).is_some());
                 print = key((print, (!is_opaque).then_some(&scalar.bits)));
                 if rights.may_read() && !call.is_stand_in {
+                    if self.is_original() && self.would_refuse(scalar, Request::read(1)) {
+                        return Err(crate::values::Stop::Undetermined);
+                    }
                     // The other run may pass a copy that can be read.
                     let Ok(bytes) = self.read(scalar, Request::read(1).with_tags(call.tags)) else { return Ok(None) };
                     let byte = self.settle(bytes[0])?;

@@ -121,9 +121,11 @@ impl Memory {
     pub fn declare_scopes(&mut self, ctx: &Context, list: Md) {
         let history = &mut self.history;
         history.time += 1;
-        history.declared.extend(
-            ctx.md_tuple(list).into_iter().flatten().flatten().map(|scope| ((history.serial, scope), history.time)),
-        );
+        // Optimizers take an access that comes before a scope's first declaration to be in its first instance.
+        let first = if self.strictness == Strictness::Possible { 0 } else { history.time };
+        for scope in ctx.md_tuple(list).into_iter().flatten().flatten() {
+            history.declared.entry((history.serial, scope)).and_modify(|time| *time = history.time).or_insert(first);
+        }
     }
 
     pub fn start_invariant(&mut self, range: Range<u64>) {

@@ -78,6 +78,8 @@ pub(crate) struct Object {
     pages: Vec<Option<Box<[Byte]>>>,
     /// Counts the writes, so that a comparison can skip an object that has not changed.
     pub version: u32,
+    /// How many times a slot's lifetime has started.
+    pub lives: u32,
     /// The addresses that the run has accessed, or has claimed to be in bounds.
     pub reach: Option<Range<u64>>,
     /// Whether a `dereferenceable` has promised it, which optimizers take to hold for the whole call.
@@ -140,11 +142,13 @@ pub(crate) struct Request {
     pub is_write: bool,
     /// The metadata of the instruction.
     pub tags: Attachments,
+    /// It is a load that does not count against `noalias`, since an optimizer may have moved it to where it is not used.
+    pub may_be_speculated: bool,
 }
 
 impl Request {
     pub fn read(length: u64) -> Self {
-        Self { length, align: 1, is_write: false, tags: Attachments::EMPTY }
+        Self { length, align: 1, is_write: false, tags: Attachments::EMPTY, may_be_speculated: false }
     }
 
     pub fn write(length: u64) -> Self {
@@ -237,6 +241,7 @@ impl Memory {
             filling,
             pages: Vec::new(),
             version: 0,
+            lives: 0,
             reach: None,
             is_pinned: false,
             watchers: Vec::new(),
@@ -282,6 +287,7 @@ impl Memory {
     /// Starts a slot's lifetime, or ends it for now.
     pub fn set_lifetime(&mut self, id: ObjectId, life: Life) {
         self.objects[id].life = life;
+        self.objects[id].lives += u32::from(life == Life::Alive);
         self.objects[id].refill(if life == Life::Alive { Filling::Undef } else { Filling::Poison });
         self.history.forget(self.objects[id].base..self.objects[id].end());
     }
@@ -308,11 +314,14 @@ impl Memory {
         }
         let range = address..address + request.length;
         object.extend_reach(range.clone());
-        self.check_promises(id, pointer.provenance, &range, request.is_write)?;
+        self.check_rights(id, pointer.provenance, request.is_write)?;
+        if !request.may_be_speculated {
+            self.check_noalias(id, pointer.provenance, &range, request.is_write)?;
+            self.note_access(id, pointer.provenance, &range, request.is_write);
+        }
         if request.tags != Attachments::EMPTY || request.is_write && self.history.has_invariants() {
             self.check_metadata(ctx, id, &range, request)?;
         }
-        self.note_access(id, pointer.provenance, &range, request.is_write);
         Ok(())
     }
 

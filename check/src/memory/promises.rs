@@ -148,6 +148,20 @@ impl Memory {
         }
     }
 
+    /// Whether the running call has yet to write a byte that it `initializes`.
+    pub fn owes_initialization(&self) -> bool {
+        let arguments = self.activations.last().into_iter().flat_map(|activation| &activation.arguments);
+        arguments.filter_map(|argument| self.tags[argument.0 as usize].guard.as_deref()).any(|guard| {
+            let mut promised = guard.promise.initializes.iter().cloned().flatten();
+            promised.any(|address| guard.marks.get(&address).is_none_or(|marks| marks & INITIALIZED == 0))
+        })
+    }
+
+    /// Whether an allocator has given out a part of this object as a new one.
+    pub fn is_pool(&self, id: ObjectId) -> bool {
+        self.handed_out.values().any(|&block| self.owner(block) == Some(id))
+    }
+
     /// Ends the running call. `has_returned` is false if it was left in any other way.
     pub fn leave(&mut self, has_returned: bool) {
         let activation = self.activations.pop().expect("a call is running");
@@ -201,7 +215,7 @@ impl Memory {
         }
     }
 
-    #[inline]
+    /// Checks an access against all that the running calls have promised. It leaves no mark.
     pub fn check_promises(
         &self,
         id: ObjectId,
@@ -209,6 +223,12 @@ impl Memory {
         range: &Range<u64>,
         is_write: bool,
     ) -> Result<()> {
+        self.check_rights(id, provenance, is_write)?;
+        self.check_noalias(id, provenance, range, is_write)
+    }
+
+    #[inline]
+    pub(super) fn check_rights(&self, id: ObjectId, provenance: Provenance, is_write: bool) -> Result<()> {
         let (needed, verb) = if is_write { (ModRef::MOD, "write") } else { (ModRef::REF, "read") };
         // Where only writes are allowed, a read is no fault: see `is_write_only`. An original gets no such leeway.
         let permits = |allowed: ModRef| {
@@ -231,7 +251,18 @@ impl Memory {
                 return undefined(format!("{verb} that a `memory(...)` attribute rules out"));
             }
         }
-        for &watcher in &object.watchers {
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_noalias(
+        &self,
+        id: ObjectId,
+        provenance: Provenance,
+        range: &Range<u64>,
+        is_write: bool,
+    ) -> Result<()> {
+        for &watcher in &self.objects[id].watchers {
             let (guard, marks) = self.marks_for(watcher, provenance, is_write);
             let all = |address| guard.marks.get(&address).unwrap_or(&0) | marks;
             if guard.promise.is_noalias && range.clone().any(|address| all(address) & 7 == BASED | OTHER | WRITTEN) {
@@ -319,7 +350,7 @@ impl Memory {
     }
 
     /// Whether `initializes` makes the byte at `address` read as poison through `provenance`.
-    pub(super) fn is_hidden(&self, provenance: Provenance, address: u64) -> bool {
+    pub fn is_hidden(&self, provenance: Provenance, address: u64) -> bool {
         self.guards(provenance).any(|guard| {
             guard.promise.initializes.iter().any(|range| range.contains(&address))
                 && guard.marks.get(&address).is_none_or(|marks| marks & INITIALIZED == 0)

@@ -295,6 +295,9 @@ impl Lockstep<'_> {
             return Ok(true);
         } else if self.source.check(&pointer.0, request).is_err() {
             return Ok(false);
+        } else if self.source.memory.is_pool(id) {
+            // The byte may be in a block that is dead, and we do not know where a block ends.
+            return Err(crate::values::Stop::Undetermined.into());
         }
         let theirs = pair.1.map_or("out of reach".into(), |theirs| show(&self.target, &theirs));
         let (place, ours) = (self.name_address(id, address), show(&self.source, &pair.0));

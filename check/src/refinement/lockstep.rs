@@ -82,8 +82,6 @@ pub(super) struct Lockstep<'m> {
     pub world: &'m World<'m>,
     pub source: Machine<'m>,
     pub target: Machine<'m>,
-    /// The source's function.
-    function: memopt_ir::Global,
     pub options: &'m Options<'m>,
     pub random: Random,
     pub variant: Variant,
@@ -102,6 +100,7 @@ pub(super) struct Lockstep<'m> {
     /// What another thread has written after a release, since the last acquire.
     pub raced: Vec<(ObjectId, std::ops::Range<u64>)>,
     pub has_stand_in_written: bool,
+    has_synchronized: bool,
     path: Vec<Block>,
     is_on_path: FxHashSet<Block>,
     compared_blocks: usize,
@@ -140,6 +139,7 @@ impl Trial<'_, '_> {
                     peer: Some(peer.program.ctx).filter(|&peer| !std::ptr::eq(peer, own.program.ctx)),
                     is_closed: self.options.scope == Scope::Module,
                     is_main: self.source.program.name(self.source.func.global()) == b"main",
+                    has_old_promises: false,
                     stand_ins: input.uses_stand_ins.then_some(self.stand_ins),
                 };
                 machine.step_limit = self.options.steps_per_run;
@@ -150,7 +150,6 @@ impl Trial<'_, '_> {
             world: &world,
             source,
             target,
-            function: self.source.func.global(),
             options: self.options,
             random: Random(key(input.seed)),
             variant: variant.clone(),
@@ -163,6 +162,7 @@ impl Trial<'_, '_> {
             release: None,
             raced: Vec::new(),
             has_stand_in_written: false,
+            has_synchronized: false,
             path: vec![entry],
             is_on_path: [entry].into_iter().collect(),
             compared_blocks: 0,
@@ -224,6 +224,11 @@ impl<'m> Lockstep<'m> {
                 &bounds,
             )?);
         }
+        let stated = self.target.attrs_of(trial.target.func.global());
+        self.target.setting.has_old_promises = (0..ours.len()).all(|position| {
+            let [old, new] = [&attrs, &stated].map(|attrs| attrs.param(position).promise(0));
+            (old.is_noalias || !new.is_noalias) && old.captures == new.captures
+        });
         self.source.start(func, ours)?;
         let started = self.target.start(trial.target.func, theirs);
         self.in_target(started)
@@ -234,18 +239,7 @@ impl<'m> Lockstep<'m> {
         // The source's own callee has then broken its promise.
         let is_speculated =
             || self.target.frames.iter().skip(1).any(|it| it.body.is_some() && it.attrs.has(AttrKind::Speculatable));
-        // A load may be speculated although it then breaks the promise that the function was already declared with.
-        let is_early_load = |rule: &str| match &self.target.frames[..] {
-            [frame] if rule.contains("`noalias` argument") => {
-                let declared = self.source.attrs_of(self.function);
-                let promises = |at| declared.param(at).has(AttrKind::NoAlias);
-                frame.body.is_some_and(|func| func.as_load(frame.inst).is_some())
-                    && (0..frame.args().len()).all(|at| promises(at) || !frame.attrs.param(at).has(AttrKind::NoAlias))
-            }
-            _ => false,
-        };
         result.map_err(|stop| match stop {
-            Stop::Undefined(rule) if is_early_load(&rule) => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) if is_speculated() => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) => Halt::Differs(format!("the target has {}", Fault::new(stop, &self.target))),
             _ => Halt::Unknown(stop),
@@ -265,6 +259,14 @@ impl<'m> Lockstep<'m> {
         let names_it =
             |handle: &Handle| memory.owner(if is_source { handle.source } else { handle.target }) == Some(id);
         memory.objects[id].shared.is_none() && !self.handles.iter().any(names_it)
+    }
+
+    /// Whether the target's atomic access is to a slot in a later life. It may stand for a new slot of the source, which
+    /// nobody has been given yet.
+    fn is_in_reused_slot(&self, access: &Ordered) -> bool {
+        let memory = &self.target.memory;
+        let object = access.pointer.as_ref().and_then(|pointer| memory.object_of(pointer));
+        !access.is_volatile && object.is_some_and(|id| memory.objects[id].lives > 1)
     }
 
     /// Whether this is a call on a plain POSIX mutex that no other thread can reach, which succeeds and tells nobody.
@@ -314,6 +316,7 @@ impl<'m> Lockstep<'m> {
                     }
                 }
                 Ok(event) if !self.is_seen(&event, false) => {}
+                Ok(Event::Before(access)) if self.is_in_reused_slot(&access) => return Err(Stop::Undetermined.into()),
                 Err(Stop::OutOfSteps) if self.source.counts.steps < self.options.steps_per_run / 100 => {
                     return Err(Halt::Differs(format!("the target is {}", Fault::new(Stop::OutOfSteps, &self.target))));
                 }
@@ -393,6 +396,7 @@ impl<'m> Lockstep<'m> {
     }
 
     fn before_access(&mut self, ours: &Ordered, theirs: &Ordered) -> Step {
+        self.has_synchronized |= ours.acquires() || ours.releases();
         let is_as_strong = theirs.ordering >= ours.ordering.min(Ordering::Monotonic)
             && (theirs.acquires() || !ours.acquires() || theirs.is_write)
             && (theirs.releases() || !ours.releases());
@@ -484,7 +488,7 @@ impl<'m> Lockstep<'m> {
         {
             return Verdict::Unknown(Stop::Undetermined);
         }
-        Verdict::Differs(Counterexample { difference, input })
+        Verdict::Differs(Counterexample { difference, input, has_synchronized: self.has_synchronized })
     }
 
     fn finish_source(&mut self) -> Result<(), Stop> {

@@ -101,6 +101,8 @@ pub struct Counterexample {
     pub difference: String,
     /// The arguments, the memory that was read and what the callees did, a line for each.
     pub input: Vec<String>,
+    /// Whether the source had passed an acquire or a release, so that the difference may need another thread.
+    pub has_synchronized: bool,
 }
 
 impl fmt::Display for Counterexample {

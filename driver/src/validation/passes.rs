@@ -133,14 +133,9 @@ impl<'a, 'o> Validator<'a, 'o> {
         let corpus = self.corpora.entry(func.global()).or_default();
         let mut report =
             refines(Subject { program: &source, func: before }, Subject { program: &target, func }, &options, corpus);
-        // By the points-to sets nothing calls this function, so anything may have been assumed of its arguments.
-        report.counterexample.take_if(|_| {
-            let (effects, flow) = (Effects { ctx, func: before, facts }, Flow::new(before));
-            let memory = Memory::new(effects, &flow);
-            let pointees = |arg: Arg| facts.points_to()?.pointees(&View::new(effects, &flow, &memory), arg.into());
-            let mut pointers = before.args().filter(|&arg| ctx.is_pointer(before.type_of(ctx, arg.into())));
-            is_internal && pointers.any(|arg| pointees(arg).is_some_and(|set| set.is_empty()))
-        });
+        report
+            .counterexample
+            .take_if(|found| is_internal && needs_other_caller(found, Effects { ctx, func: before, facts }));
         self.coverage.changed_blocks += report.wanted as u64;
         self.coverage.reached_blocks += report.reached as u64;
         self.record(pass, ctx.global_name(func.global()).into(), report);
@@ -189,6 +184,19 @@ impl<'a, 'o> Validator<'a, 'o> {
             }
         }
     }
+}
+
+/// Whether the points-to sets rule out the caller that `found` needs. Anything may have been assumed of the arguments
+/// of a function that nothing calls, and no other thread has an object that stays in one.
+fn needs_other_caller(found: &Counterexample, effects: Effects) -> bool {
+    let (Effects { ctx, func, facts }, flow) = (effects, Flow::new(effects.func));
+    let Some(sets) = facts.points_to() else { return false };
+    let memory = Memory::new(effects, &flow);
+    let view = View::new(effects, &flow, &memory);
+    func.args().filter(|&arg| ctx.is_pointer(func.type_of(ctx, arg.into()))).any(|arg: Arg| {
+        sets.pointees(&view, arg.into()).is_some_and(|set| set.is_empty())
+            || found.has_synchronized && sets.stays_in_one_thread(&view, arg.into())
+    })
 }
 
 fn attrs_of(module: &Module, func: &Function) -> AttrList {

@@ -3,6 +3,7 @@
 //! As part of `cargo test`, each hunt is short and has a fixed seed. For a campaign, set `HUNT_MUTANTS`, `HUNT_SEED` and
 //! `HUNT_LENGTH`, and `HUNT_PASSES` to try one pipeline. Each fault is saved under `target/tmp/hunt/`.
 
+mod decisions;
 mod folds;
 mod mutation;
 mod small;
@@ -98,29 +99,33 @@ fn conclude(results: impl ParallelIterator<Item = Result<bool, String>>) -> usiz
     results.iter().filter(|result| **result == Ok(true)).count()
 }
 
+fn seeds() -> Vec<Seed> {
+    Seed::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../lit-tests"))
+}
+
+/// The test's own pipeline, `default<O2>`, or three passes.
+fn choose_passes(seed: &Seed, random: &mut Random) -> String {
+    match random.below(8) {
+        0 => "default<O2>".into(),
+        1..4 if !seed.pipelines.is_empty() => random.pick(&seed.pipelines).clone(),
+        _ => (0..3).map(|_| *random.pick(PASSES)).collect::<Vec<_>>().join(","),
+    }
+}
+
 #[test]
 fn mutants_of_the_lit_tests() {
-    let seeds = Seed::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../lit-tests"));
-    let (count, first) = (setting("HUNT_MUTANTS", 20_000), setting("HUNT_SEED", 0) << 32);
+    let (seeds, first) = (seeds(), setting("HUNT_SEED", 0) << 32);
+    let each = setting("HUNT_MUTANTS", 12 * seeds.len() as u64).div_ceil(seeds.len() as u64);
     let chosen = std::env::var("HUNT_PASSES").ok();
-    let hunt = |number: u64| {
-        let random = &mut Random(number);
-        let seed = random.pick(&seeds);
-        let passes = match (&chosen, random.below(8)) {
-            (Some(passes), _) => passes.clone(),
-            (_, 0) => "default<O2>".into(),
-            (_, 1..4) if !seed.pipelines.is_empty() => random.pick(&seed.pipelines).clone(),
-            _ => (0..3).map(|_| *random.pick(PASSES)).collect::<Vec<_>>().join(","),
-        };
-        // Most edits of text give something that is no IR.
-        for _ in 0..20 {
-            if validate(&format!("{}-{number}", seed.name), &seed.mutate(random), &passes, number, 2)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    let hunt = |(seed, nth): (&Seed, u64)| {
+        let random = &mut seed.random(first + nth);
+        let (number, passes) = (random.0 >> 24, chosen.clone().unwrap_or_else(|| choose_passes(seed, random)));
+        let Some((text, _)) = seed.valid_mutant(random) else { return Ok(false) };
+        validate(&format!("{}-{number}", seed.name), &text, &passes, number, 2)
     };
-    let valid = conclude((first..first + count).into_par_iter().map(hunt));
+    let count = each * seeds.len() as u64;
+    let mutant = |place: u64| (&seeds[place as usize % seeds.len()], place / seeds.len() as u64);
+    let valid = conclude((0..count).into_par_iter().map(mutant).map(hunt));
     println!("{valid} mutants of {} functions validate", seeds.len());
     assert!(valid as u64 > count / 2);
 }

@@ -24,6 +24,7 @@ impl Random {
 
 /// One function of a test, with what it needs of the rest.
 pub struct Seed {
+    /// The test's folder and its name there, without the suffix.
     pub name: String,
     pub pipelines: Vec<String>,
     lines: Vec<String>,
@@ -163,9 +164,10 @@ impl Seed {
             ["text", "verifier", "targets", "driver", "check", "Output"].iter().any(|name| path.ends_with(name))
         };
         let seeds = |path: std::path::PathBuf| match std::fs::read_to_string(&path) {
-            Ok(text) if is_test(&path) && memopt::parse(&text).is_ok() => {
-                Self::split(&path.file_stem().unwrap().to_string_lossy(), &text)
-            }
+            Ok(text) if is_test(&path) && memopt::parse(&text).is_ok() => Self::split(
+                &format!("{}.{}", folder.file_name().unwrap().display(), path.file_stem().unwrap().display()),
+                &text,
+            ),
             _ if path.is_dir() && !is_about_text(&path) => Self::all(&path),
             _ => Vec::new(),
         };
@@ -210,7 +212,18 @@ impl Seed {
         bodies.iter().filter_map(seed).collect()
     }
 
-    pub fn mutate(&self, random: &mut Random) -> String {
+    /// The generator of this function's `nth` mutant. It depends on no other function, so a new test changes only its own.
+    pub fn random(&self, nth: u64) -> Random {
+        let bytes = self.lines.iter().flat_map(|line| line.bytes()).map(u64::from).chain([nth]);
+        Random(bytes.fold(0, |hash, byte| (hash ^ byte).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)))
+    }
+
+    /// A mutant as text and as a module. Most edits of text give something that is no IR, so it takes several tries.
+    pub fn valid_mutant(&self, random: &mut Random) -> Option<(String, memopt::Module)> {
+        (0..20).map(|_| self.mutate(random)).find_map(|text| memopt::parse(&text).ok().map(|module| (text, module)))
+    }
+
+    fn mutate(&self, random: &mut Random) -> String {
         let mut lines = self.lines.clone();
         let mut edits = 1 + random.below(3);
         for _ in 0..200 {

@@ -263,9 +263,10 @@ impl<'a> Effects<'a> {
     /// Whether a call may free the object of one pointer argument, through that argument.
     pub fn may_free(&self, call: &Call, position: usize) -> bool {
         let on_arguments = self.call_behavior(call).memory.on(MemoryKind::Argument);
-        !call.arg_has(position, AttrKind::NoFree)
-            && !self.is_nofree(call)
-            && self.arg_effects(call, position, on_arguments).may_write()
+        call.arg_has(position, AttrKind::AllocatedPointer)
+            || !call.arg_has(position, AttrKind::NoFree)
+                && !self.is_nofree(call)
+                && self.arg_effects(call, position, on_arguments).may_write()
     }
 
     /// Whether a call is known to free nothing.

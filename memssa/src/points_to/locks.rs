@@ -21,7 +21,7 @@ pub(crate) enum MutexCall {
 impl MutexCall {
     pub(crate) fn of(ctx: &Context, call: &Call) -> Option<Self> {
         let callee = Some(ctx.global(call.target?)).filter(|callee| callee.is_declaration())?;
-        let params = &ctx.function_type(callee.value_type).filter(|ty| !ty.variadic)?.params;
+        let params = &ctx.function_type(callee.value_type).filter(|ty| !ty.variadic && ty.result == Type::I32)?.params;
         let kind = match (ctx.symbol(callee.name).strip_prefix(b"pthread_mutex_")?, &params[..]) {
             (b"init", [Type::PTR, Type::PTR]) if ctx.is_zero(call.args[1]) => Self::Initialize,
             (b"destroy", [Type::PTR]) => Self::Destroy,
