@@ -37,8 +37,6 @@ atexit.register(shutil.rmtree, config.test_exec_root, ignore_errors=True)
 
 # FileCheck, not, split-file, clang, llc and lli all come from here.
 config.environment["PATH"] = os.pathsep.join([str(LLVM_BIN), config.environment["PATH"]])
-if "CHROMIUM" in os.environ:
-    config.environment["CHROMIUM"] = os.environ["CHROMIUM"]
 
 # Only a free-standing `opt` is replaced, so neither `%llvm-opt`, `memcpyopt`
 # nor a file name such as `%t.opt` is touched.
@@ -58,7 +56,7 @@ steps = [
     for source, front_end in {"a.c": CLANG, "b.cpp": f"{CLANG} -std=c++20", "c.rs": RUSTC}.items()
 ]
 config.substitutions.insert(0, ("%{siblings}", " && ".join(["split-file %s %t", *steps])))
-for name in ("HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"):
+for name in ("HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "CHROMIUM", "FIREFOX"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

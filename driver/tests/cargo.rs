@@ -105,7 +105,9 @@ fn builds_runs_and_tests_a_workspace_and_rebuilds_only_what_has_changed() {
     }
     // The second time, nothing is compiled.
     for _ in 0..2 {
-        assert!(run("explain -p ranges -- -explain-limit=50", &[]).contains("src/lib.rs:3:"));
+        let said = run("explain -p ranges -explain -explain-limit=50", &[]);
+        assert!(said.contains("src/lib.rs:3:") && said.contains("No profile"), "{said}");
+        assert!(run("explain", &[]).contains("The counted run read and wrote"));
     }
 }
 

@@ -8,7 +8,7 @@ int *kept;
 
 // REDEFINE: %{function} = escapes
 // RUN: %{check}
-// escapes: roots.c:[[#@LINE+4]]:0: alloca of 4 bytes stays in `escapes`
+// escapes: roots.c:[[#@LINE+4]]:0: alloca of 4 bytes for `local` stays in `escapes`
 // escapes: note: the address of `local` flows into this choice of pointers
 // escapes: roots.c:[[#@LINE+3]]:8: note: `local` escapes here: its address is stored in `kept`
 int escapes(int *other) {

@@ -12,6 +12,8 @@ mod transforms;
 mod utils;
 
 pub use inspect::explain::{Cause, Finding, Hint, Sentence, Subject, explain};
+#[doc(hidden)]
+pub use inspect::ranking;
 pub use pass::host::{HostPass, PassResult};
 pub use pass::module_unit::ModuleUnit;
 pub use pass::unit::Unit;
@@ -23,4 +25,6 @@ pub use pipeline::{Pipeline, PipelineError, set_alias_chain};
 pub use report::missed::Missed;
 pub use report::outcome::{Graph, Note, Outcome, PassTime};
 pub use report::progress::Progress;
+#[doc(hidden)]
+pub use report::removals::Removal;
 pub use report::{Remark, RemarkKind, Report, Statistic};

@@ -102,7 +102,9 @@ impl<'m> Machine<'m> {
         }
         let mut bytes: Bytes =
             (address..address + request.length).map(|at| self.memory.fetch(id, pointer.provenance, at)).collect();
-        if self.memory.is_write_only(id, pointer.provenance) {
+        if request.may_be_speculated && self.memory.check_rights(id, pointer.provenance, false).is_err() {
+            bytes.fill(Byte::filled(Filling::Poison, 0));
+        } else if self.memory.is_write_only(id, pointer.provenance) {
             bytes.iter_mut().filter(|byte| byte.epoch == 0).for_each(|byte| *byte = Byte::filled(Filling::Poison, 0));
         }
         Ok(bytes)
@@ -116,7 +118,7 @@ impl<'m> Machine<'m> {
         bytes: impl IntoIterator<Item = Byte>,
     ) -> Result<()> {
         let (id, address) = (self.check(pointer, request)?, pointer.bits.low());
-        let is_original = self.freedom.is_covering() && self.memory.objects[id].shared.is_some();
+        let is_original = self.is_original();
         for (at, byte) in (address..address + request.length).zip(bytes) {
             // A write of `undef` may be left out over other code's bytes, so we assume that those are not poison.
             if is_original && byte.unknown == 0xff {

@@ -54,7 +54,8 @@ impl Attrs<'_> {
     pub fn contradict(&self, name: &[u8], arguments: usize) -> bool {
         let initializes = |position| self.param(position).has(AttrKind::Initializes);
         if name.starts_with(b"llvm.mem") {
-            return (1..arguments).any(initializes);
+            let allows = |position, needed| self.param(position).promise(0).allowed.contains(needed);
+            return (1..arguments).any(initializes) || !allows(0, ModRef::MOD) || !allows(1, ModRef::REF);
         }
         let changes = |kind| self.effects().on(kind) == ModRef::BOTH;
         name.starts_with(b"pthread_mutex_")

@@ -101,7 +101,8 @@ impl<'m> Machine<'m> {
         if site.call.target.is_some_and(|callee| self.program.body(callee).is_some()) {
             return self.compute_listed(name, site).and_then(|result| self.give(site, result));
         }
-        self.enter(None, site.attrs.clone(), site.args.clone(), None, false)?;
+        let is_tail = matches!(site.call.sig.tail, Some(memopt_ir::TailKind::Tail | memopt_ir::TailKind::MustTail));
+        self.enter(None, site.attrs.clone(), site.args.clone(), None, is_tail)?;
         let has_hidden_state =
             ["alloc", "free", "_Z", "put", "strdup"].iter().any(|part| name.contains(part)) || name == "printf";
         if has_hidden_state && !self.memory.allows_hidden_effects() {

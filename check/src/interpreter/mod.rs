@@ -178,7 +178,7 @@ pub(crate) struct Setting<'m> {
     pub is_closed: bool,
     /// Whether the function is `main`, so that nothing has run before it and no body is replaced.
     pub is_main: bool,
-    /// Whether this is a target whose arguments have no `noalias` or `captures` that the source's lack.
+    /// Whether this is a target whose attributes promise no more about memory than the source's.
     pub has_old_promises: bool,
     /// The functions whose bodies are not run.
     pub stand_ins: Option<&'m FxHashSet<Global>>,

@@ -142,7 +142,8 @@ pub(crate) struct Request {
     pub is_write: bool,
     /// The metadata of the instruction.
     pub tags: Attachments,
-    /// It is a load that does not count against `noalias`, since an optimizer may have moved it to where it is not used.
+    /// It is a load that an optimizer may have moved to where it is not used. It does not count against `noalias`, and
+    /// gives poison where another attribute forbids it.
     pub may_be_speculated: bool,
 }
 
@@ -314,9 +315,8 @@ impl Memory {
         }
         let range = address..address + request.length;
         object.extend_reach(range.clone());
-        self.check_rights(id, pointer.provenance, request.is_write)?;
         if !request.may_be_speculated {
-            self.check_noalias(id, pointer.provenance, &range, request.is_write)?;
+            self.check_promises(id, pointer.provenance, &range, request.is_write)?;
             self.note_access(id, pointer.provenance, &range, request.is_write);
         }
         if request.tags != Attachments::EMPTY || request.is_write && self.history.has_invariants() {

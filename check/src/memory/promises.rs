@@ -216,6 +216,7 @@ impl Memory {
     }
 
     /// Checks an access against all that the running calls have promised. It leaves no mark.
+    #[inline]
     pub fn check_promises(
         &self,
         id: ObjectId,
@@ -228,7 +229,7 @@ impl Memory {
     }
 
     #[inline]
-    pub(super) fn check_rights(&self, id: ObjectId, provenance: Provenance, is_write: bool) -> Result<()> {
+    pub fn check_rights(&self, id: ObjectId, provenance: Provenance, is_write: bool) -> Result<()> {
         let (needed, verb) = if is_write { (ModRef::MOD, "write") } else { (ModRef::REF, "read") };
         // Where only writes are allowed, a read is no fault: see `is_write_only`. An original gets no such leeway.
         let permits = |allowed: ModRef| {
@@ -255,13 +256,7 @@ impl Memory {
     }
 
     #[inline]
-    pub(super) fn check_noalias(
-        &self,
-        id: ObjectId,
-        provenance: Provenance,
-        range: &Range<u64>,
-        is_write: bool,
-    ) -> Result<()> {
+    fn check_noalias(&self, id: ObjectId, provenance: Provenance, range: &Range<u64>, is_write: bool) -> Result<()> {
         for &watcher in &self.objects[id].watchers {
             let (guard, marks) = self.marks_for(watcher, provenance, is_write);
             let all = |address| guard.marks.get(&address).unwrap_or(&0) | marks;

@@ -225,10 +225,11 @@ impl<'m> Lockstep<'m> {
             )?);
         }
         let stated = self.target.attrs_of(trial.target.func.global());
-        self.target.setting.has_old_promises = (0..ours.len()).all(|position| {
-            let [old, new] = [&attrs, &stated].map(|attrs| attrs.param(position).promise(0));
-            (old.is_noalias || !new.is_noalias) && old.captures == new.captures
-        });
+        self.target.setting.has_old_promises = attrs.effects() == stated.effects()
+            && (0..ours.len()).all(|position| {
+                let [old, new] = [&attrs, &stated].map(|attrs| attrs.param(position).promise(0));
+                (old.is_noalias || !new.is_noalias) && (old.captures, old.allowed) == (new.captures, new.allowed)
+            });
         self.source.start(func, ours)?;
         let started = self.target.start(trial.target.func, theirs);
         self.in_target(started)
@@ -236,14 +237,16 @@ impl<'m> Lockstep<'m> {
 
     /// Undefined behaviour in the target is a difference.
     pub fn in_target<T>(&self, result: crate::values::Result<T>) -> Step<T> {
-        // The source's own callee has then broken its promise.
-        let is_speculated =
-            || self.target.frames.iter().skip(1).any(|it| it.body.is_some() && it.attrs.has(AttrKind::Speculatable));
         result.map_err(|stop| match stop {
-            Stop::Undefined(_) if is_speculated() => Halt::Unknown(Stop::Undetermined),
+            Stop::Undefined(_) if self.is_in_speculatable_call() => Halt::Unknown(Stop::Undetermined),
             Stop::Undefined(_) => Halt::Differs(format!("the target has {}", Fault::new(stop, &self.target))),
             _ => Halt::Unknown(stop),
         })
+    }
+
+    /// If the target fails or runs on there, it is the source's own callee that has broken its promise.
+    fn is_in_speculatable_call(&self) -> bool {
+        self.target.frames.iter().skip(1).any(|it| it.body.is_some() && it.attrs.has(AttrKind::Speculatable))
     }
 
     /// Whether other code can tell that this access happens. An optimizer may remove an atomic one that none can see.
@@ -317,6 +320,7 @@ impl<'m> Lockstep<'m> {
                 }
                 Ok(event) if !self.is_seen(&event, false) => {}
                 Ok(Event::Before(access)) if self.is_in_reused_slot(&access) => return Err(Stop::Undetermined.into()),
+                Err(Stop::OutOfSteps) if self.is_in_speculatable_call() => return Err(Stop::Undetermined.into()),
                 Err(Stop::OutOfSteps) if self.source.counts.steps < self.options.steps_per_run / 100 => {
                     return Err(Halt::Differs(format!("the target is {}", Fault::new(Stop::OutOfSteps, &self.target))));
                 }

@@ -17,10 +17,13 @@ const REPORTS: &str = "Reports, on standard error";
 const REPORT_FILES: &str = "Reports, in files";
 
 /// Optimizes the memory accesses of LLVM 22 IR. Every flag takes one dash or two.
-#[derive(Parser, Debug)]
+#[derive(Parser, Clone, Debug)]
 #[command(name = "opt", display_name = "memopt", version, args_override_self = true)]
 pub(super) struct Flags {
-    /// The IR to read, as text or bitcode, or - for standard input
+    /// The command line as it was given.
+    #[arg(skip)]
+    pub words: Vec<OsString>,
+    /// The IR to read, as text or bitcode; - for standard input; or a folder of modules to explain as one build
     #[arg(default_value = "-")]
     pub input: PathBuf,
     /// Where to write the result, or - for standard output
@@ -191,16 +194,28 @@ pub(super) struct Flags {
     /// Have aa-eval also compare loads and stores, with their metadata
     #[arg(long, help_heading = REPORTS)]
     pub evaluate_aa_metadata: bool,
-    /// Say why each load, store, copy and alloca stays, in the module or in these functions
-    #[arg(long, value_name = "FUNCTIONS", num_args = 0.., require_equals = true, value_delimiter = ',', help_heading = REPORTS)]
+    /// Say why each load, store, copy and alloca stays, in the module or in these functions, files or FILE:LINES
+    #[arg(long, value_name = "PLACES", num_args = 0.., require_equals = true, value_delimiter = ',', help_heading = REPORTS)]
     pub explain: Option<Vec<String>>,
     /// How many findings -explain shows in full [default: 10, or all for named functions]
     #[arg(long, value_name = "N", requires = "explain", help_heading = REPORTS)]
     pub explain_limit: Option<usize>,
+    /// Show the N obstacles that cost most, each with a cure that has been tried [default: 10]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "10", help_heading = REPORTS)]
+    pub explain_top: Option<usize>,
+    /// Fail if a hot loop runs more loads than it did in this file of -explain-json
+    #[arg(long, value_name = "FILE", help_heading = REPORTS)]
+    pub explain_baseline: Option<PathBuf>,
 
     /// Write every finding of -explain as JSON
     #[arg(long, value_name = "FILE", help_heading = REPORT_FILES)]
     pub explain_json: Option<PathBuf>,
+    /// Write the findings of -explain-top as SARIF
+    #[arg(long, value_name = "FILE", help_heading = REPORT_FILES)]
+    pub explain_sarif: Option<PathBuf>,
+    /// Make the output count how often it runs, and keep the input and the counts for `opt -explain-top FOLDER`
+    #[arg(long, value_name = "FOLDER/NAME", help_heading = REPORT_FILES)]
+    pub count_runs: Option<PathBuf>,
     /// Write a page that shows each function before and after, and why each access stays
     #[arg(long, value_name = "FILE.html", help_heading = REPORT_FILES)]
     pub report: Option<PathBuf>,
@@ -260,19 +275,32 @@ impl Flags {
 
     /// Whether any view of the findings is asked for.
     pub fn explains(&self) -> bool {
-        self.explain.is_some() || self.explain_json.is_some() || self.report.is_some()
+        let files = [&self.explain_json, &self.explain_sarif, &self.explain_baseline, &self.report];
+        self.explain.is_some() || self.explain_top.is_some() || files.iter().any(|file| file.is_some())
+    }
+
+    /// How many findings are ranked, and have their cures tried.
+    pub fn ranked_findings(&self) -> usize {
+        /// A page or an editor has room for more than a terminal.
+        const IN_FILES: usize = 25;
+        self.explain_top.unwrap_or(if self.report.is_some() || self.explain_sarif.is_some() { IN_FILES } else { 0 })
     }
 
     /// Whether anything is asked for that needs the passes' remarks.
     pub fn needs_remarks(&self) -> bool {
         let patterns = [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis];
-        self.explains() || self.pass_remarks_output.is_some() || patterns.iter().any(|pattern| pattern.is_some())
+        self.explains()
+            || self.count_runs.is_some()
+            || self.pass_remarks_output.is_some()
+            || patterns.iter().any(|pattern| pattern.is_some())
     }
 
-    /// The files that reports are to be written to, each with its flag.
+    /// The files that reports are to be written to or compared with, each with its flag.
     pub fn side_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let flags = [
             ("-explain-json", &self.explain_json),
+            ("-explain-sarif", &self.explain_sarif),
+            ("-explain-baseline", &self.explain_baseline),
             ("-report", &self.report),
             ("-pass-remarks-output", &self.pass_remarks_output),
             ("-dot-cfg-mssa", &self.dot_cfg_mssa),
@@ -290,7 +318,8 @@ impl Flags {
             Some(flag) if (1..flag_count).contains(&position) => respell(flag, is_switch).map(OsString::from),
             _ => Some(arg.clone()),
         });
-        Self::try_parse_from(respelled).map_err(|mistake| from_llvm(&mistake).unwrap_or(mistake))
+        let flags = Self::try_parse_from(respelled).map_err(|mistake| from_llvm(&mistake).unwrap_or(mistake))?;
+        Ok(Self { words: args.to_vec(), ..flags })
     }
 }
 
@@ -340,7 +369,7 @@ mod tests {
         let command = Flags::command();
         let takes_path = |flag: &&clap::Arg| flag.get_value_parser().type_id() == std::any::TypeId::of::<PathBuf>();
         // The files in a folder are checked as their names become known.
-        let names_file = |flag: &&clap::Arg| flag.get_value_names().is_none_or(|names| names[0] != "FOLDER");
+        let names_file = |flag: &&clap::Arg| flag.get_value_names().is_none_or(|names| !names[0].starts_with("FOLDER"));
         for name in command.get_arguments().filter(takes_path).filter(names_file).filter_map(clap::Arg::get_long) {
             let flags = Flags::from_args(&["opt".into(), format!("-{name}=file").into()]).unwrap();
             assert_eq!(flags.side_outputs().map(|(flag, _)| &flag[1..]).collect::<Vec<_>>(), [name]);

@@ -120,7 +120,8 @@ fn bug_report(message: &str, place: &str, args: &[OsString]) -> String {
     )
 }
 
-fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
+/// The optimizer and the pipeline that `flags` ask for.
+fn configure(flags: &Flags, mut optimizer: Optimizer) -> Result<(Optimizer, Pipeline), Failure> {
     let level = flags.level.as_ref().map(|level| format!("default<O{level}>"));
     let mut pipeline =
         optimizer.pipeline(flags.passes.as_ref().or(level.as_ref()).map_or("", String::as_str)).map_err(error)?;
@@ -131,6 +132,23 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         .try_for_each(|name| pipeline.switch_off(name))
         .map_err(error)?;
     optimizer.options = run_options(flags, &optimizer)?;
+    Ok((optimizer, pipeline))
+}
+
+/// A pool with the threads that are asked for, or else with one for each core but no more than are `useful`.
+fn start_threads(flags: &Flags, useful: usize) -> Result<rayon::ThreadPool, Failure> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads =
+        flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
+    pool.map_err(|cause| error(format!("cannot start {threads} threads: {cause}; try -j1")))
+}
+
+fn run(flags: &Flags, optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<(), Failure> {
+    if flags.explains() && flags.input.is_dir() {
+        return start_threads(flags, usize::MAX)?.install(|| explain::build::explain(flags, &optimizer));
+    }
+    let (mut optimizer, pipeline) = configure(flags, optimizer)?;
     if flags.dot_cfg_mssa.is_some() && !pipeline.to_string().contains("print<memoryssa>") {
         return Err(error("-dot-cfg-mssa needs the pass print<memoryssa>"));
     }
@@ -151,21 +169,16 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
     let (name, source) = input::read(&flags.input)?;
     stopwatch.lap("reading");
 
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let density = if bitcode::is_bitcode(&source) { TEXT_PER_BITCODE_BYTE } else { 1 };
-    let useful = 1 + source.len() * density / BYTES_PER_THREAD;
-    let threads =
-        flags.threads.map_or_else(|| if useful == 1 { 1 } else { useful.min(cores()) }, |asked| asked.get().min(256));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
-    let pool = pool.map_err(|cause| error(format!("cannot start {threads} threads: {cause}; try -j1")))?;
-    pool.install(|| {
+    let counted = flags.count_runs.as_deref().map(|name| (name, source.clone()));
+    start_threads(flags, 1 + source.len() * density / BYTES_PER_THREAD)?.install(|| {
         meter.enter("parsing");
         // Every pass and every report relies on valid IR. Only printing does not.
         let is_verified =
             !flags.disable_verify || !pipeline.is_empty() || flags.needs_remarks() || flags.writes_bitcode();
         let (mut module, input) = input::parse(flags, name, source, is_verified, &mut stopwatch)?;
         adjust::apply(flags, &mut module);
-        let selected = explain::select(flags, &module)?;
+        let prologue = flags.explains().then(|| explain::Prologue::new(flags, &module));
         let mut tracer = Tracer::new(flags, &module);
         meter.enter("optimizing");
         let observer = tracer.as_mut().map(|tracer| tracer as &mut dyn Observer);
@@ -178,12 +191,19 @@ fn run(flags: &Flags, mut optimizer: Optimizer, mut stopwatch: Stopwatch) -> Res
         }
         if let Some(input) = &input {
             meter.enter("explaining");
-            let sources = Sources::new(&module, input);
-            remarks::run(flags, &sources, &outcome)?;
-            if flags.explains() {
-                let (pipeline, history) = (pipeline.to_string(), tracer.and_then(|tracer| tracer.history));
-                let run = explain::Run { module: &module, outcome: &outcome, pipeline, selected, history };
-                explain::run(flags, &sources, &run)?;
+            remarks::run(flags, &Sources::new(&module, input), &outcome)?;
+            if let Some(prologue) = prologue {
+                let run = explain::Run {
+                    module: &mut module,
+                    input,
+                    outcome: &outcome,
+                    pipeline: pipeline.to_string(),
+                    counts: None,
+                };
+                explain::Survey::new(flags, prologue, run).publish(flags)?;
+            }
+            if let Some((name, source)) = &counted {
+                explain::build::count_runs(flags, name, source, (&mut module, &outcome), &mut roles)?;
             }
             stopwatch.lap("remarks and explanations");
         }
@@ -257,6 +277,7 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.verify_memory_ssa = flags.verify_memoryssa;
     options.time_passes = flags.time_passes;
     options.remarks = flags.needs_remarks();
+    options.lists_removals = flags.report.is_some();
     options.draw_memory_ssa = flags.dot_cfg_mssa.is_some();
     options.print_alias_answers = flags.print_all_alias_modref_info;
     Ok(options)

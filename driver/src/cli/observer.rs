@@ -1,11 +1,10 @@
-//! The flags that watch each run of a pass, such as `-print-after`, and the history that `-report` shows.
+//! The flags that watch each run of a pass, such as `-print-after`.
 
 use memopt_ir::text::FunctionPrinter;
 use memopt_ir::{Function, Module};
 use memopt_passes::Observer;
 
 use super::changes::Changes;
-use super::explain::History;
 use super::flags::Flags;
 use super::report::say;
 use crate::places::symbol_name;
@@ -18,7 +17,6 @@ pub(super) struct Tracer<'a> {
     /// How many runs of a pass on a function have been numbered.
     runs: i64,
     changes: Option<Changes>,
-    pub history: Option<History>,
 }
 
 impl<'a> Tracer<'a> {
@@ -27,9 +25,8 @@ impl<'a> Tracer<'a> {
         let prints = !flags.print_before.is_empty() || !flags.print_after.is_empty();
         let lists_runs = flags.opt_bisect_limit.is_some() || flags.debug_pass_manager.is_some();
         let changes = flags.print_changed.map(|style| Changes::new(style, || crate::print(module)));
-        let history = flags.report.is_some().then(|| History::new(module));
         let is_needed = prints || flags.print_before_all || flags.print_after_all || lists_runs;
-        (is_needed || changes.is_some() || history.is_some()).then_some(Self { flags, runs: 0, changes, history })
+        (is_needed || changes.is_some()).then_some(Self { flags, runs: 0, changes })
     }
 
     /// Numbers one run, and says whether it is within the limit.
@@ -93,9 +90,6 @@ impl<'a> Tracer<'a> {
     }
 
     fn after(&mut self, module: &Module, func: Option<&Function>, pass: &'static str) {
-        if let Some(history) = &mut self.history {
-            func.map_or(&module.functions[..], std::slice::from_ref).iter().for_each(|it| history.after_pass(it, pass));
-        }
         if self.flags.print_after_all || self.flags.print_after.iter().any(|name| name == pass) {
             self.dump("After", module, func, pass);
         }

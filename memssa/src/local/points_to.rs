@@ -90,6 +90,18 @@ impl PointsTo {
         Some(set.targets.iter().map(pointee).collect())
     }
 
+    /// Whether `pointer` is known to reach memory that code outside the module has made.
+    #[doc(hidden)]
+    pub fn may_point_outside(&self, view: &View, pointer: Value) -> bool {
+        self.node(view, view.address(pointer).base).is_some_and(|node| self.of(node).objects.has_outside())
+    }
+
+    /// Whether code outside the module may be able to reach what `pointer` points to.
+    #[doc(hidden)]
+    pub fn may_point_to_escaped(&self, view: &View, pointer: Value) -> bool {
+        self.node(view, view.address(pointer).base).is_none_or(|node| self.of(node).objects.has_escaped)
+    }
+
     /// A number that two pointers have in common only if their [`pointees`](Self::pointees) are the same, with how
     /// many pointees that is at least.
     #[doc(hidden)]

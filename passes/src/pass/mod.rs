@@ -100,6 +100,9 @@ pub struct RunOptions {
     pub time_passes: bool,
     /// Keep the passes' remarks, and what else [`explain`](crate::explain) needs.
     pub remarks: bool,
+    /// Note which pass removes each access.
+    #[doc(hidden)]
+    pub lists_removals: bool,
     /// Have `aa-eval` print every answer, and not only the totals.
     pub print_alias_answers: bool,
     /// Have `aa-eval` print the answers of these kinds.

@@ -9,6 +9,7 @@ use memopt_ir::debug_info::settle_records;
 use memopt_ir::{AttrKind, Context, Function, Module};
 use memopt_memssa::ModuleFacts;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::wipes::find_wipes;
 use crate::pass::Action;
@@ -17,6 +18,7 @@ use crate::pass::host::HostAction;
 use crate::pass::unit::Analyses;
 use crate::pipeline::Step;
 use crate::report::add_count;
+use crate::report::removals::{Removal, Roll};
 use crate::{HostPass, ModuleUnit, PassInfo, Pipeline, RemarkKind, Report, Unit};
 use crate::{Outcome, PassTime, RunOptions};
 
@@ -145,6 +147,9 @@ fn run_on_module(
         }
         _ => {}
     }
+    let watched = if options.lists_removals { &unit.module.functions[..] } else { &[] };
+    let mut rolls: FxHashMap<_, _> =
+        watched.iter().map(|func| (func.global(), Roll::call(&unit.module.ctx, func))).collect();
     let result = catch_panic(|| {
         match step {
             Step::Ours(PassInfo { action: Action::Module(run_pass), .. }, _) => run_pass(unit),
@@ -153,6 +158,12 @@ fn run_on_module(
                 unit.module.functions.iter_mut().for_each(|func| settle_records(&unit.module.ctx, func));
             }
             _ => unreachable!("function passes run in stages"),
+        }
+        for func in unit.module.functions.iter().filter(|_| options.lists_removals) {
+            rolls
+                .remove(&func.global())
+                .iter_mut()
+                .for_each(|roll| roll.strike(func, step.name(), &mut unit.outcome.removals));
         }
         observer.iter_mut().for_each(|observer| observer.after_module_pass(unit.module, step.name()));
         if options.verify_each || step.is_hosts() {
@@ -248,6 +259,8 @@ pub(super) struct Shared<'a> {
 pub(super) struct Job {
     report: Report,
     times: Vec<PassTime>,
+    roll: Option<Roll>,
+    removals: Vec<Removal>,
 }
 
 impl Job {
@@ -256,13 +269,14 @@ impl Job {
             add_count(&mut outcome.statistics, statistic, count);
         }
         outcome.remarks.extend(self.report.remarks.into_iter().flatten());
+        outcome.removals.extend(self.removals);
         for PassTime { pass, time } in self.times {
             outcome.add_time(pass, time);
         }
     }
 
     pub(super) fn new(func: &Function, options: &RunOptions) -> Self {
-        Self { report: Report::new(func, options.remarks), times: Vec::new() }
+        Self { report: Report::new(func, options.remarks), times: Vec::new(), roll: None, removals: Vec::new() }
     }
 
     pub(super) fn run(
@@ -275,6 +289,9 @@ impl Job {
         let Shared { ctx, facts, options, scratch, callees } = shared;
         let (pass, settings) = (step.name(), step.settings());
         self.report.start(pass);
+        if options.lists_removals && self.roll.is_none() {
+            self.roll = Some(Roll::call(ctx, func));
+        }
         let mut unit = Unit { ctx, facts, scratch, report: &mut self.report, func, analyses, settings };
         let result = catch_panic(|| {
             let wipes = if options.remarks { find_wipes(&mut unit) } else { Vec::new() };
@@ -291,6 +308,7 @@ impl Job {
             }
             settle_records(ctx, unit.func);
             self.times.extend(start.map(|start| PassTime { pass, time: start.elapsed() }));
+            self.roll.iter_mut().for_each(|roll| roll.strike(unit.func, pass, &mut self.removals));
             for wipe in wipes.into_iter().filter(|&wipe| !unit.func.is_live(wipe)) {
                 unit.report.remark(wipe, RemarkKind::WipeRemoved);
             }

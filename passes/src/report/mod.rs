@@ -3,6 +3,7 @@
 pub(crate) mod missed;
 pub(crate) mod outcome;
 pub(crate) mod progress;
+pub(crate) mod removals;
 
 use std::fmt;
 

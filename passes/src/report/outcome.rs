@@ -23,6 +23,9 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// What passes such as `dot-cfg` drew.
     pub graphs: Vec<Graph>,
+    /// The accesses that have gone, if asked for.
+    #[doc(hidden)]
+    pub removals: Vec<crate::Removal>,
     /// What the last pass knew of the module, if remarks were asked for.
     pub(crate) facts: Option<ModuleFacts>,
 }

@@ -46,6 +46,8 @@ fn mentions(ctx: &Context, func: &Function) -> Vec<(Global, Option<Inst>)> {
             if call.sig.tail == Some(TailKind::MustTail) {
                 found.push((func.global(), None));
             } else if let Some(callee) = call.target
+                // A replaced `operator new` is known by its prototype, and has to stay the partner of its `delete`.
+                && !call.has(AttrKind::Builtin)
                 && is_optimized
                 && call.sig.bundles.iter().all(|&(tag, _)| ctx.symbol(tag) == b"funclet")
                 && ctx.global(callee).function().is_some_and(|it| it.calling_convention == call.sig.calling_convention)

@@ -14,10 +14,10 @@ const USAGE: &str = "\
 Runs cargo, and optimizes with memopt each crate that the profile optimizes.
 
 Usage: cargo memopt <build|run|test|bench|install> [CARGO'S ARGUMENTS]
-       cargo memopt explain [CARGO BUILD'S ARGUMENTS] [-- OPT'S FLAGS]
+       cargo memopt explain [run|test|bench|build] [CARGO'S ARGUMENTS] [-explain... and -report=FILE]
 
 Give --release as usual: a crate at opt-level 0 is left alone. `explain` builds
-the release profile, and says why the workspace's loads, stores and copies stay.
+the release profile with counters, runs it, and shows the obstacles that cost most.
 
 Variables:
   MEMOPT_PASSES   the pipeline [default: memory<O2>]

@@ -79,6 +79,8 @@ impl Crate {
         let mut opt = Command::new(env::current_exe()?);
         opt.args([AS_OPT, &format!("-passes={}", passes())]);
         opt.args(setting("MEMOPT_FLAGS").iter().flat_map(|flags| flags.split_whitespace()));
+        let (name, mark) = crate::explain::counted_name(object).unzip();
+        opt.args(name.iter().flat_map(|name| ["-count-runs".as_ref(), name.as_os_str()]));
         let run = opt.arg(bitcode).arg("-o").arg(&optimized).output()?;
         let said = String::from_utf8_lossy(&run.stderr);
         if !run.status.success() {
@@ -94,6 +96,6 @@ impl Crate {
         output_of(lld.args(["--unique", "-mllvm=-trap-unreachable"]).arg(optimized).arg("-o").arg(&generated))?;
         // The old object may be a hard link into the incremental cache, so it is not written in place.
         fs::rename(generated, object)?;
-        Ok((true, said.into_owned()))
+        Ok((true, said.into_owned() + &mark.unwrap_or_default()))
     }
 }

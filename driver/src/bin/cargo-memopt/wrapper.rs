@@ -93,7 +93,6 @@ pub fn run(rustc: &OsStr, args: &[OsString]) -> Result<ExitCode> {
                 scratch.path(),
             )?;
         }
-        explain::keep_bitcode(&compiled)?;
     }
     if !compiled.keeps_bitcode {
         compiled.remove_bitcode()?;
@@ -105,7 +104,7 @@ pub fn run(rustc: &OsStr, args: &[OsString]) -> Result<ExitCode> {
 /// our builds share a folder with plain ones without being taken for them.
 fn fingerprint() -> Result<String> {
     let built = env::current_exe()?.metadata()?.modified()?.duration_since(std::time::UNIX_EPOCH)?.as_nanos();
-    let settings = [Some(passes()), setting("MEMOPT_FLAGS"), setting(explain::KEEP)];
+    let settings = [Some(passes()), setting("MEMOPT_FLAGS"), setting(explain::COUNT_FOLDER)];
     Ok(format!("{} {built} {settings:?}", env!("CARGO_PKG_VERSION")))
 }
 

@@ -3,6 +3,7 @@
 //! The wrapper leaves the command line to clang. It asks, with `-###`, which jobs clang would run, and runs them itself
 //! with each compile cut in three. A command that compiles nothing goes to clang as it is.
 
+mod explain;
 mod jobs;
 mod plan;
 mod reports;
@@ -29,6 +30,7 @@ static ALLOCATOR: Allocator = Allocator("memopt-cc");
 const AS_OPT: &str = "-opt";
 /// Cargo cannot install a program with `+` in its name, so this flag makes the link.
 const INSTALL_CXX: &str = "--install-c++";
+const AS_CXX: &str = "--driver-mode=g++";
 const SCRATCH_PREFIX: &str = "memopt-cc-";
 
 enum Failure {
@@ -67,7 +69,7 @@ fn main() -> ExitCode {
             return memopt::cli::main(["opt".into()].into_iter().chain(args.split_off(1)));
         }
         Some(first) if first == INSTALL_CXX => install_cxx(),
-        _ => wrap(is_cxx.then(|| "--driver-mode=g++".into()).into_iter().chain(args).collect()),
+        _ => compile(is_cxx.then(|| AS_CXX.into()).into_iter().chain(args).collect()),
     };
     result.map_or_else(Failure::report, |()| 0).into()
 }
@@ -87,8 +89,19 @@ fn is_scratch(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SCRATCH_PREFIX.as_bytes()))
 }
 
-fn wrap(mut args: Vec<OsString>) -> Result<(), Failure> {
+fn compile(mut args: Vec<OsString>) -> Result<(), Failure> {
     let settings = Settings::read(&mut args)?;
+    match explain::workload(&mut args) {
+        Some(workload) => explain::run(&workload, settings, args),
+        None => wrap(&settings, args),
+    }
+}
+
+fn wrap(settings: &Settings, mut args: Vec<OsString>) -> Result<(), Failure> {
+    // An explanation needs lines, variables and types. A later flag of the user's own still wins.
+    if settings.count_folder.is_some() {
+        args.splice(..0, ["--start-no-unused-arguments", "-g", "--end-no-unused-arguments"].map(OsString::from));
+    }
     let has = |flag: &str| args.iter().any(|arg| arg == flag);
     // Clang names its intermediate files in here too, so they go when this does.
     let scratch = Cleanup::guard(|| tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir(), |folder| folder.path());
@@ -111,7 +124,7 @@ fn wrap(mut args: Vec<OsString>) -> Result<(), Failure> {
         plan.warnings
     });
     let jobs = plan.jobs.iter().zip(&compiles);
-    let jobs = jobs.map(|(job, compile)| (job, compile.as_ref().map(|it| Steps::new(it, &settings, scratch.path()))));
+    let jobs = jobs.map(|(job, compile)| (job, compile.as_ref().map(|it| Steps::new(it, settings, scratch.path()))));
     if has("-###") {
         let commands = jobs.flat_map(|(job, steps)| steps.map_or_else(|| vec![command_of(job)], |it| it.commands()));
         commands.for_each(|command| say(spell(&command)));

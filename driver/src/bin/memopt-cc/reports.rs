@@ -10,7 +10,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use crate::jobs::{Compile, OPTIMIZATION_RECORD, TIME_TRACE, side_file};
-use crate::settings::setting;
 use crate::{Failure, cannot};
 
 /// Adds the second and third steps to the reports that the first has written. `span` is when the second ran.
@@ -65,10 +64,10 @@ pub fn write_database_entries(clang: &OsString, args: &[OsString]) -> Result<(),
     written.and_then(|text| fs::write(path, text.replace(&format!(", \"{FLAG}\""), ""))).map_err(cannot("write", path))
 }
 
-/// The path in `MEMOPT_SAVE_IR`, less its suffix, for this compile's IR. `NAME.source` says whose a name is, and a
+/// The path in `folder`, less its suffix, for this compile's IR. `NAME.source` says whose a name is, and a
 /// second source called `util.c` takes `util.c.2`.
-pub fn claim_saved_name(compile: &Compile) -> Result<Option<PathBuf>, Failure> {
-    let Some(folder) = setting("MEMOPT_SAVE_IR").map(PathBuf::from) else { return Ok(None) };
+pub fn claim_name(compile: &Compile, folder: Option<PathBuf>) -> Result<Option<PathBuf>, Failure> {
+    let Some(folder) = folder else { return Ok(None) };
     let claim = || {
         // One source may be compiled into several objects. Those that clang names itself differ in each run.
         let is_temporary = compile.output().ancestors().any(crate::is_scratch);

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use memopt::Pipeline;
 
@@ -10,12 +11,17 @@ use crate::Failure;
 /// After clang's own optimizer, only the memory passes have anything to add.
 pub const USUAL_PASSES: &str = "memory<O2>";
 
+pub const COUNT_FOLDER: &str = "MEMOPT_COUNT";
+
 pub struct Settings {
     /// Whether memopt takes the place of clang's optimizer.
     pub replaces: bool,
     pub passes: Option<String>,
-    /// More flags for `opt`.
+    /// More flags for `opt`, from the environment and from the command line.
     pub flags: Vec<String>,
+    pub given_flags: Vec<String>,
+    /// The folder for the counts, if the program is to count how often its blocks run.
+    pub count_folder: Option<PathBuf>,
 }
 
 /// An environment variable that is set and not empty.
@@ -38,14 +44,14 @@ impl Settings {
         if let Some(Err(cause)) = passes.as_deref().map(str::parse::<Pipeline>) {
             return Err(Failure::Ours(format!("MEMOPT_PASSES: {cause}")));
         }
-        let mut flags: Vec<String> =
-            text("MEMOPT_FLAGS").iter().flat_map(|it| it.split_whitespace()).map(Into::into).collect();
+        let mut given_flags = Vec::new();
+        let flags = text("MEMOPT_FLAGS").iter().flat_map(|it| it.split_whitespace()).map(Into::into).collect();
         args.retain(|arg| {
             let ours = arg.to_str().and_then(|arg| arg.strip_prefix("-Xmemopt="));
-            flags.extend(ours.map(Into::into));
+            given_flags.extend(ours.map(Into::into));
             ours.is_none()
         });
-        Ok(Self { replaces, passes, flags })
+        Ok(Self { replaces, passes, flags, given_flags, count_folder: setting(COUNT_FOLDER).map(Into::into) })
     }
 
     /// The line that `--version` and `-v` add to clang's.

@@ -9,7 +9,7 @@ use std::{env, fs};
 use regex_lite::Regex;
 
 use crate::jobs::{Compile, OPTIMIZATION_RECORD, side_file};
-use crate::settings::{Settings, USUAL_PASSES};
+use crate::settings::{Settings, USUAL_PASSES, setting};
 use crate::{AS_OPT, Failure, Runner, cannot, ending, reports, say};
 
 pub struct Steps<'a> {
@@ -56,7 +56,12 @@ impl<'a> Steps<'a> {
                 self.compile.value("-opt-record-passes").map(|it| format!("-pass-remarks-filter={}", it.display())),
             );
         }
-        command.args(&self.settings.flags).arg(&self.before).arg("-o").arg(&self.after);
+        command
+            .args(&self.settings.flags)
+            .args(&self.settings.given_flags)
+            .arg(&self.before)
+            .arg("-o")
+            .arg(&self.after);
         command
     }
 
@@ -119,14 +124,18 @@ impl<'a> Steps<'a> {
 
     /// Gives the times at which the second step has started and ended.
     fn optimize(&self, runner: Runner) -> Result<[SystemTime; 2], Failure> {
-        let saved = reports::claim_saved_name(self.compile)?;
+        let saved = reports::claim_name(self.compile, setting("MEMOPT_SAVE_IR").map(PathBuf::from))?;
+        let mut optimizer = self.optimizer();
+        if let Some(name) = reports::claim_name(self.compile, self.settings.count_folder.clone())? {
+            optimizer.arg("-count-runs").arg(name);
+        }
         let save = |stage: &Path, suffix| {
             let copy = saved.as_ref().map(|name| name.with_added_extension(suffix));
             copy.map_or(Ok(()), |copy| fs::copy(stage, &copy).map(drop).map_err(cannot("write", &copy)))
         };
         save(&self.before, "before.ll")?;
         let start = SystemTime::now();
-        runner.run(&mut self.optimizer()).map_err(|_| {
+        runner.run(&mut optimizer).map_err(|_| {
             Failure::Ours(format!(
                 "{}: cannot optimize it; MEMOPT_SAVE_IR keeps its IR",
                 self.compile.source().display()

@@ -3,17 +3,17 @@
 use std::io::{self, Write};
 
 use memopt_ir::{Global, Inst};
-use memopt_passes::{Finding, Sentence};
-use rayon::prelude::*;
+use memopt_passes::ranking::Profile;
+use memopt_passes::{Finding, Sentence, Subject};
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Explained, Explanation, Total, WIPE_HINT, WIPE_WARNING};
-use crate::places::{Place, Sources, Speaker, demangled_name, symbol_name};
+use super::{Explained, Explanation, Survey, Total, Totals, WIPE_HINT, WIPE_WARNING};
+use crate::places::{Place, Speaker, demangled_name, subprogram_name, symbol_name};
 
 /// It changes when a field is removed or changes its meaning.
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// A place, and the line that is there.
 #[derive(Serialize)]
@@ -38,9 +38,8 @@ struct Said {
     at: Option<Shown>,
 }
 
-/// One finding, for the JSON file and for the page.
 #[derive(Serialize)]
-pub(super) struct Record {
+struct Record {
     kind: &'static str,
     at: Shown,
     bytes: Option<u64>,
@@ -48,10 +47,26 @@ pub(super) struct Record {
     cause: &'static str,
     notes: Vec<Said>,
     hints: Vec<Said>,
+    runs: f64,
+    cost: f64,
+    /// The user's own line, if `at` is in a library.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    own_at: Option<Shown>,
+    /// The function of the source, if it has been inlined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_function: Option<String>,
+    /// The variable that a stack slot holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variable: Option<String>,
 }
 
 impl Record {
-    pub fn new(speaker: &Speaker, finding: &Finding) -> Self {
+    fn new(speaker: &Speaker, profile: &Profile, finding: &Finding) -> Self {
+        let (ctx, func, frame) = (speaker.sources.ctx, speaker.func, speaker.nearest_frame(finding.inst));
+        let own_at = frame.filter(|_| speaker.library_function(finding.inst).is_some()).map(|frame| Shown {
+            place: frame.place(ctx),
+            text: speaker.frame_excerpt(frame).map(|it| String::from_utf8_lossy(&it.text).into()).unwrap_or_default(),
+        });
         let show = |(owner, inst): (Global, Inst)| match owner == speaker.func.global() {
             true => Shown::new(speaker, inst),
             false => Shown::new(&speaker.sources.of(owner), inst),
@@ -69,8 +84,20 @@ impl Record {
             cause: finding.cause.name(),
             notes: finding.notes.iter().map(|note| sentence(None, note)).collect(),
             hints: finding.hints.iter().map(|(hint, note)| sentence(Some(hint.name()), note)).collect(),
+            runs: rounded(profile.runs(func.global(), func.block_of(finding.inst))),
+            cost: rounded(profile.cost(ctx, func, finding.inst)),
+            own_at,
+            source_function: frame
+                .filter(|it| Some(it.subprogram) != speaker.subprogram())
+                .map(|it| subprogram_name(ctx, it.subprogram)),
+            variable: speaker.variable_name(finding.inst.into()).filter(|_| finding.subject == Subject::Slot),
         }
     }
+}
+
+/// An estimate has no use for seventeen digits.
+fn rounded(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0
 }
 
 #[derive(Serialize)]
@@ -82,14 +109,14 @@ pub(super) struct CauseTotal {
     total: Total,
 }
 
-pub(super) fn causes(explanation: &Explanation) -> Vec<CauseTotal> {
+pub(super) fn causes(totals: &Totals) -> Vec<CauseTotal> {
     let row = |(cause, total): (memopt_passes::Cause, Total)| CauseTotal {
         cause: cause.name(),
         description: cause.describe(),
         avoidable: cause.is_avoidable(),
         total,
     };
-    explanation.totals().into_iter().map(row).collect()
+    totals.sorted().into_iter().map(row).collect()
 }
 
 pub(super) fn warnings(Explanation { sources, wipes, notes, .. }: &Explanation) -> Vec<serde_json::Value> {
@@ -101,7 +128,7 @@ pub(super) fn warnings(Explanation { sources, wipes, notes, .. }: &Explanation) 
     notes.chain(wipes.iter().map(warning)).collect()
 }
 
-fn function(sources: &Sources, explained: &Explained) -> serde_json::Result<Box<RawValue>> {
+pub(super) fn function(Explanation { sources, profile, .. }: &Explanation, explained: &Explained) -> Box<RawValue> {
     #[derive(Serialize)]
     struct Function {
         name: String,
@@ -109,25 +136,34 @@ fn function(sources: &Sources, explained: &Explained) -> serde_json::Result<Box<
         findings: Vec<Record>,
     }
     let speaker = sources.of(explained.function);
-    to_raw_value(&Function {
+    let function = Function {
         name: demangled_name(sources.ctx, explained.function),
         symbol: symbol_name(sources.ctx, explained.function),
-        findings: explained.findings.iter().map(|finding| Record::new(&speaker, finding)).collect(),
-    })
+        findings: explained.selected().map(|finding| Record::new(&speaker, profile, finding)).collect(),
+    };
+    to_raw_value(&function).expect("it has no map")
 }
 
-pub(super) fn write(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Document {
+    struct Document<'a> {
         version: u32,
         causes: Vec<CauseTotal>,
-        warnings: Vec<serde_json::Value>,
-        functions: Vec<Box<RawValue>>,
+        warnings: &'a [serde_json::Value],
+        profile: &'static str,
+        cost: f64,
+        top: &'a [super::rank::Group],
+        functions: &'a [Box<RawValue>],
     }
-    let functions = explanation.functions.par_iter().map(|it| function(explanation.sources, it));
-    let functions = functions.collect::<Result<_, _>>()?;
-    let document =
-        Document { version: VERSION, causes: causes(explanation), warnings: warnings(explanation), functions };
+    let document = Document {
+        version: VERSION,
+        causes: causes(&survey.totals),
+        warnings: &survey.warnings,
+        profile: super::basis_name(survey.ranking.basis),
+        cost: rounded(survey.ranking.total),
+        top: &survey.ranking.groups,
+        functions: &survey.records,
+    };
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
     serde_json::to_writer(&mut out, &document)?;
     out.write_all(b"\n")?;

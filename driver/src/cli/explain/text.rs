@@ -22,7 +22,7 @@ type Entry<'a> = (Global, &'a Finding);
 pub(super) fn render(explanation: &Explanation, limit: Option<usize>) -> String {
     let mut page = Page { sources: explanation.sources, speakers: HashMap::new(), text: String::new() };
     let count = limit.unwrap_or(DEFAULT_LIMIT);
-    let totals = explanation.totals();
+    let totals = explanation.totals().sorted();
     let groups = page.pick(explanation, count, limit.is_some());
     let shown: usize = groups.iter().map(|group| group.1.len()).sum();
     for (cause, entries) in groups {
@@ -40,7 +40,7 @@ pub(super) fn render(explanation: &Explanation, limit: Option<usize>) -> String 
     explanation.findings().for_each(|(_, finding)| *subjects.entry(finding.subject).or_default() += 1);
     let counts: Vec<String> = subjects.iter().map(|(subject, &count)| counted(count as u64, subject.name())).collect();
     let counts = if counts.is_empty() { "nothing".into() } else { counts.join(", ") };
-    page.line(format!("== what stays in {}: {counts}", counted(explanation.functions.len() as u64, "function")));
+    page.line(format!("== what stays in {}: {counts}", counted(explanation.selected().count() as u64, "function")));
     for (position, (cause, total)) in totals.iter().enumerate() {
         if position == 0 || totals[position - 1].0.is_avoidable() != cause.is_avoidable() {
             let title = if cause.is_avoidable() { "might be avoided" } else { "work that the program asks for" };
@@ -59,18 +59,12 @@ pub(super) fn render(explanation: &Explanation, limit: Option<usize>) -> String 
     page.text
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{count} {stem}ies"),
         (_, None) => format!("{count} {noun}s"),
     }
-}
-
-/// A guess at the bytes that an access moves: each loop runs eight times, and a size that is not constant is 64.
-fn weight(finding: &Finding) -> u128 {
-    let bytes = if finding.subject == Subject::Slot { 1 } else { finding.bytes.unwrap_or(64).max(8) };
-    u128::from(bytes) << (3 * finding.loop_depth.min(20))
 }
 
 struct Page<'a> {
@@ -99,17 +93,21 @@ impl<'a> Page<'a> {
         for entry in explanation.findings().filter(|entry| all || entry.1.cause.is_avoidable()) {
             groups.entry(entry.1.cause).or_default().push(entry);
         }
+        let weight = |&(function, finding): &Entry| {
+            let func = explanation.sources.of(function).func;
+            // Costs are not negative, so their bits are in the same order.
+            explanation.profile.cost(explanation.sources.ctx, func, finding.inst).to_bits()
+        };
         let mut ranked = Vec::new();
         for (cause, mut entries) in groups {
             let has_line =
                 |(function, finding): &Entry| self.sources.of(*function).func.location(finding.inst).is_some();
-            entries.sort_by_cached_key(|entry| Reverse((weight(entry.1), entry.1.hints.len(), has_line(entry))));
+            entries.sort_by_cached_key(|entry| Reverse((weight(entry), entry.1.hints.len(), has_line(entry))));
             // Inlining makes many instructions of one place in the source. A short list needs only one of them.
             let mut seen = HashSet::new();
             let is_new = |entry: &Entry| all || seen.insert(self.speaker(entry.0).place(entry.1.inst));
             let best = entries.into_iter().filter(is_new).take(limit);
-            ranked
-                .extend(best.enumerate().map(|(rank, it)| ((!cause.is_avoidable(), rank, Reverse(weight(it.1))), it)));
+            ranked.extend(best.enumerate().map(|(rank, it)| ((!cause.is_avoidable(), rank, Reverse(weight(&it))), it)));
         }
         ranked.sort_by_key(|ranked| ranked.0);
         let mut picked: Vec<(Cause, Vec<Entry>)> = Vec::new();
@@ -138,8 +136,18 @@ impl<'a> Page<'a> {
     fn finding(&mut self, (function, finding): Entry) {
         let size = finding.bytes.map(|bytes| format!(" of {}", counted(bytes, "byte"))).unwrap_or_default();
         let depth = if finding.loop_depth > 0 { format!(", at loop depth {}", finding.loop_depth) } else { "".into() };
+        let variable =
+            self.speaker(function).variable_name(finding.inst.into()).filter(|_| finding.subject == Subject::Slot);
+        let size = size + &variable.map(|name| format!(" for `{name}`")).unwrap_or_default();
         let title = format!("{}{size} stays in `{}`{depth}", finding.subject.name(), self.function_name(function));
         self.placed("", function, finding.inst, &title);
+        let speaker = self.speaker(function);
+        if let Some((frame, library)) = speaker.own_frame(finding.inst).zip(speaker.library_function(finding.inst)) {
+            self.line(format!(
+                "  {}: note: it is inside `{library}`, which is called here",
+                frame.place(self.sources.ctx)
+            ));
+        }
         let notes = finding.notes.iter().map(|note| ("note", note));
         for (label, note) in notes.chain(finding.hints.iter().map(|hint| ("hint", &hint.1))) {
             let speaker = self.speaker(function);

@@ -5,7 +5,7 @@ use memopt_memssa::{AccessKind, AddressKey, Alias, ByteSet, Clobber, Exit, Locat
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Cause, Explainer, Hint, Sentence, Verdict};
+use super::{Cause, Explainer, Hint, Reuse, Sentence, Verdict};
 use crate::Missed;
 use crate::analysis::between::{self, Found, Stretch};
 use crate::analysis::liveness::Detail;
@@ -227,7 +227,7 @@ impl Explainer<'_> {
                 "keep the value in a local variable, and store it once after the loop",
             ),
         };
-        let mut verdict = Verdict::plain(Cause::Conditional, why);
+        let mut verdict = Verdict { reuse: Some(Reuse::LastIteration), ..Verdict::plain(Cause::Conditional, why) };
         verdict.hints.extend(self.test_first(access));
         verdict.with_hint(Hint::LocalCopy, hint.into())
     }
@@ -386,7 +386,12 @@ impl Explainer<'_> {
             self.add_roots((access, location), culprit, is_load || !effects.may_read(), &mut verdict.notes);
         }
         if cause != Cause::Synchronized {
-            verdict.hints = self.hints(access, location, stretch, found);
+            let is_in_loop = matches!(stretch, Stretch::Loop);
+            verdict.reuse = Some(if is_in_loop { Reuse::LastIteration } else { Reuse::OtherAccess });
+            verdict.doubt = self.doubt(access, location, found, &mut verdict.notes);
+            if verdict.doubt != super::Doubt::Touched {
+                verdict.hints = self.hints(access, location, stretch, found);
+            }
         }
         verdict
     }

@@ -1,6 +1,6 @@
 //! Follows a call into its callees, to the instruction that makes it touch some memory.
 
-use memopt_ir::{Context, Function, Global, Inst, MemoryKind, ModRef, Module, Op, Value};
+use memopt_ir::{Context, Function, Global, Inst, Md, MdKind, MemoryKind, ModRef, Module, Op, Value};
 use memopt_memssa::{Effects, ModuleFacts, has_exact_body};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -15,6 +15,8 @@ pub(super) struct Goal {
     pub(super) is_write: bool,
     /// An access that names this global will do.
     pub(super) global: Option<Global>,
+    /// So will one with this `!tbaa` tag.
+    pub(super) field: Option<Md>,
     /// A call of unknown code will do.
     pub(super) is_exposed: bool,
 }
@@ -24,6 +26,7 @@ struct Outline<'a> {
     func: &'a Function,
     /// By global, and by whether the access writes.
     named: FxHashMap<(Global, bool), Inst>,
+    fields: FxHashMap<(Md, bool), Inst>,
     unknown_call: Option<Inst>,
     calls: Vec<(Global, Inst)>,
 }
@@ -51,7 +54,8 @@ impl<'a> Callees<'a> {
         while let Some(&(function, mut origin)) = visited.get(next) {
             let outline = &self.outlines[&function];
             let named = goal.global.and_then(|global| outline.named.get(&(global, goal.is_write)).copied());
-            if let Some(end) = named.or(outline.unknown_call.filter(|_| goal.is_exposed)) {
+            let field = goal.field.and_then(|field| outline.fields.get(&(field, goal.is_write)).copied());
+            if let Some(end) = named.or(field).or(outline.unknown_call.filter(|_| goal.is_exposed)) {
                 let mut chain = vec![(outline.func, end)];
                 while let Some((caller, call)) = origin {
                     chain.push((self.outlines[&visited[caller].0].func, call));
@@ -73,7 +77,8 @@ impl<'a> Callees<'a> {
 
 impl<'a> Outline<'a> {
     fn new(ctx: &Context, func: &'a Function, facts: &ModuleFacts) -> Self {
-        let mut this = Self { func, named: FxHashMap::default(), unknown_call: None, calls: Vec::new() };
+        let (named, fields) = Default::default();
+        let mut this = Self { func, named, fields, unknown_call: None, calls: Vec::new() };
         let effects = Effects { ctx, func, facts };
         for inst in func.all_insts() {
             let (pointer, is_write) = match func.op(inst) {
@@ -91,10 +96,19 @@ impl<'a> Outline<'a> {
             };
             if let Some(global) = global_under(ctx, func, pointer) {
                 this.named.entry((global, is_write)).or_insert(inst);
+            } else if let Some(field) = field_of(ctx, func, inst) {
+                this.fields.entry((field, is_write)).or_insert(inst);
             }
         }
         this
     }
+}
+
+/// The `!tbaa` tag of `access`, if that names a field of a struct and not only a type.
+pub(super) fn field_of(ctx: &Context, func: &Function, access: Inst) -> Option<Md> {
+    let tag = func.metadata(ctx, access, MdKind::TBAA)?;
+    let mut types = ctx.md_tuple(tag)?;
+    (types.next()? != types.next()?).then_some(tag)
 }
 
 /// The global that `pointer` is a few offsets from.

@@ -25,6 +25,41 @@ pub struct Finding {
     pub notes: Vec<Sentence>,
     /// What would remove the instruction, and how to apply it here.
     pub hints: Vec<(Hint, Sentence)>,
+    pub(crate) reuse: Option<Reuse>,
+    pub(crate) doubt: Doubt,
+}
+
+/// What would make an access needless, were nothing in the way.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Reuse {
+    /// An earlier access has the load's value, or a later one overwrites the store.
+    OtherAccess,
+    /// Its loop reads or writes the same address each time.
+    LastIteration,
+}
+
+/// What speaks for an obstacle being real.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub(crate) enum Doubt {
+    None,
+    /// A callee is handed a pointer that may lead to the bytes, an access names the same field, or not all is known.
+    Reachable,
+    /// A callee names the same global, or the same field of the same type.
+    Touched,
+}
+
+impl Finding {
+    /// Whether a callee that is in the way plainly touches the same global or field, so that the access is needed.
+    #[doc(hidden)]
+    pub fn is_needed(&self) -> bool {
+        self.doubt == Doubt::Touched
+    }
+
+    /// Whether the access could leave its loop, were nothing in the way.
+    #[doc(hidden)]
+    pub fn is_repeated_by_loop(&self) -> bool {
+        self.reuse == Some(Reuse::LastIteration)
+    }
 }
 
 /// One sentence of an explanation.

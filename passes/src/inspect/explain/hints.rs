@@ -1,9 +1,10 @@
 //! Remedies. One is offered only if it clears every obstacle between an access and what would replace it.
 
 use memopt_ir::{AttrKind, Inst, MemoryKind, ModRef, Op, Type, Value};
-use memopt_memssa::{Alias, BaseKind, Location};
+use memopt_memssa::{Alias, BaseKind, Location, has_exact_body};
 
-use super::{Explainer, Hint, Sentence};
+use super::callees::{Goal, field_of};
+use super::{Doubt, Explainer, Hint, Sentence};
 use crate::analysis::between::{Found, Stretch};
 use crate::analysis::must_execute::MustExecute;
 
@@ -40,6 +41,52 @@ impl Explainer<'_> {
         };
         hints.extend(text.map(|text| (Hint::LocalCopy, Sentence::new(text, &[]))));
         hints
+    }
+
+    /// How likely the obstacles that were `found` are to really touch the bytes of `access`. A note says where one does.
+    pub(super) fn doubt(
+        &mut self,
+        access: Inst,
+        location: &Location,
+        found: &Found,
+        notes: &mut Vec<Sentence>,
+    ) -> Doubt {
+        let (view, base, mut doubt) = (self.view, location.address.base, Doubt::None);
+        let (ctx, func) = (view.ctx, view.func);
+        let is_write = matches!(func.op(access), Op::Load(_));
+        let goal =
+            Goal { is_write, global: ctx.as_global(base), field: field_of(ctx, func, access), is_exposed: false };
+        let obstacles = &found.accesses;
+        if !found.is_complete
+            || goal.field.is_some() && obstacles.iter().any(|&it| field_of(ctx, func, it) == goal.field)
+        {
+            doubt = Doubt::Reachable;
+        }
+        for call in obstacles.iter().filter_map(|&it| func.as_call(ctx, it)).filter(|call| call.intrinsic.is_none()) {
+            let effects = view.mod_ref(call.inst, location);
+            if !if is_write { effects.may_write() } else { effects.may_read() } {
+                continue;
+            }
+            let callee =
+                call.target.filter(|&it| has_exact_body(ctx, it) && (goal.global.is_some() || goal.field.is_some()));
+            let chain = callee.map(|it| self.chains.entry((it, goal)).or_insert_with(|| self.callees.find(it, goal)));
+            if let Some(&(owner, inst)) = chain.and_then(|chain| chain.last()) {
+                let text = if is_write { "{} writes the same field here" } else { "{} reads the same field here" };
+                let note = Sentence::new(text, &[ctx.global_address(owner.global()).into()]).at(owner, inst);
+                notes.extend(notes.iter().all(|it| it.at != note.at).then_some(note));
+                return Doubt::Touched;
+            }
+            let may_lead_there = |&arg: &Value| {
+                ctx.is_pointer(func.type_of(ctx, arg)) && {
+                    let address = view.address(arg);
+                    address.base == base || !(address.kind.is_identified() || address.kind == BaseKind::Nowhere)
+                }
+            };
+            if call.args.iter().any(may_lead_there) {
+                doubt = Doubt::Reachable;
+            }
+        }
+        doubt
     }
 
     fn can_leave_loop(&self, access: Inst) -> bool {

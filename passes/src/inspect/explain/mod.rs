@@ -31,6 +31,7 @@ use rustc_hash::FxHashMap;
 use self::accesses::Neighbors;
 use self::callees::{Callees, Goal};
 pub use self::finding::{Cause, Finding, Hint, Sentence, Subject};
+pub(crate) use self::finding::{Doubt, Reuse};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::must_execute::MustExecute;
 use crate::{Missed, Outcome, Remark, RemarkKind};
@@ -117,11 +118,13 @@ struct Verdict {
     culprit: Option<Inst>,
     notes: Vec<Sentence>,
     hints: Vec<(Hint, Sentence)>,
+    reuse: Option<Reuse>,
+    doubt: Doubt,
 }
 
 impl Verdict {
     fn new(cause: Cause, note: Sentence) -> Self {
-        Self { cause, culprit: None, notes: vec![note], hints: Vec::new() }
+        Self { cause, culprit: None, notes: vec![note], hints: Vec::new(), reuse: None, doubt: Doubt::None }
     }
 
     fn plain(cause: Cause, text: &'static str) -> Self {
@@ -151,7 +154,7 @@ impl Explainer<'_> {
                 Subject::of(ctx, func, inst).or_else(|| is_refused_allocation().then_some(Subject::Allocation))?;
             let block = func.block_of(inst);
             let is_reachable = flow.cfg.is_reachable(block);
-            let Verdict { cause, culprit, notes, hints } = match subject {
+            let Verdict { cause, culprit, notes, hints, reuse, doubt } = match subject {
                 _ if !is_optimized => Verdict::plain(Cause::NotOptimized, "no pass may change an `optnone` function")
                     .with_hint(Hint::Optimize, "compile with -O1 or above, or -Xclang -disable-O0-optnone".into()),
                 _ if !is_reachable => Verdict::plain(Cause::Unreachable, "no path from the entry leads to it")
@@ -166,7 +169,18 @@ impl Explainer<'_> {
                 _ => self.write(inst),
             };
             let loop_depth = if is_reachable { flow.loops().block_depth(block) } else { 0 };
-            Some(Finding { inst, subject, bytes: size_of(ctx, func, inst), loop_depth, cause, culprit, notes, hints })
+            Some(Finding {
+                inst,
+                subject,
+                bytes: size_of(ctx, func, inst),
+                loop_depth,
+                cause,
+                culprit,
+                notes,
+                hints,
+                reuse,
+                doubt,
+            })
         };
         func.all_insts().filter_map(explain).collect()
     }
@@ -202,7 +216,7 @@ impl Explainer<'_> {
     }
 }
 
-fn size_of(ctx: &Context, func: &Function, inst: Inst) -> Option<u64> {
+pub(crate) fn size_of(ctx: &Context, func: &Function, inst: Inst) -> Option<u64> {
     let of_operand = |position| ctx.store_bytes(func.type_of(ctx, func.operand(inst, position)));
     match func.op(inst) {
         Op::Load(_) => ctx.store_bytes(func.inst_type(inst)),

@@ -15,7 +15,7 @@ impl Explainer<'_> {
         }
         let mut path = Vec::new();
         if let Some(culprit) = self.add_escape(slot.into(), &mut path) {
-            return Verdict { cause: Cause::Escapes, culprit: Some(culprit), notes: path, hints: Vec::new() };
+            return Verdict { culprit: Some(culprit), notes: path, ..Verdict::plain(Cause::Escapes, "") };
         }
         let unsplittable = |text| Verdict::plain(Cause::Unsplittable, text);
         if func.alloca_bytes(view.ctx, slot).is_none() {

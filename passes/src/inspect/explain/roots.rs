@@ -1,7 +1,7 @@
 //! From an obstacle to its root: why two accesses may alias, and why a call may touch memory.
 
 use memopt_ir::{Call, CastOp, ConstKind, Inst, MdKind, MemoryKind, ModRef, Op, Value};
-use memopt_memssa::{Alias, AliasAnalysis, BaseKind, Location, Site, View, has_exact_body};
+use memopt_memssa::{Alias, AliasAnalysis, BaseKind, Location, View, has_exact_body};
 
 use super::callees::Goal;
 use super::{Explainer, Sentence};
@@ -89,8 +89,7 @@ impl Explainer<'_> {
 
     /// Whether the points-to sets say that code outside the module may have made `pointer`.
     fn comes_from_outside(&self, pointer: Value) -> bool {
-        let pointees = self.view.effects().facts.points_to().and_then(|sets| sets.pointees(&self.view, pointer));
-        pointees.is_some_and(|pointees| pointees.iter().any(|pointee| pointee.site == Site::Outside))
+        self.view.effects().facts.points_to().is_some_and(|sets| sets.may_point_outside(&self.view, pointer))
     }
 
     /// Says where the base of `location` comes from, and so why other code can reach it.
@@ -160,9 +159,8 @@ impl Explainer<'_> {
             return notes.extend(self.opaque_callee(call));
         };
         let (base, sets) = (location.address.base, view.effects().facts.points_to());
-        let pointees = sets.and_then(|sets| sets.pointees(&view, base));
-        let is_exposed = pointees.is_none_or(|all| all.iter().any(|it| it.has_escaped || it.site == Site::Outside));
-        let goal = Goal { is_write, global: view.ctx.as_global(base), is_exposed };
+        let is_exposed = sets.is_none_or(|sets| sets.may_point_to_escaped(&view, base));
+        let goal = Goal { is_write, global: view.ctx.as_global(base), field: None, is_exposed };
         let chain = self.chains.entry((target, goal)).or_insert_with(|| self.callees.find(target, goal)).clone();
         for (position, &(func, inst)) in chain.iter().enumerate() {
             let (owner, is_last) = (view.ctx.global_address(func.global()).into(), position + 1 == chain.len());

@@ -28,7 +28,7 @@ use crate::report::statistics;
 use crate::{PassInfo, Switch, Unit};
 
 static SPECULATION: Switch = Switch { name: "allowspeculation", default: true };
-static FLAGGED_STORES: Switch = Switch { name: "flagged-stores", default: false };
+pub(crate) static FLAGGED_STORES: Switch = Switch { name: "flagged-stores", default: false };
 static EARLIER_STORES: Switch = Switch { name: "earlier-stores", default: true };
 static COLD_CALLS: Switch = Switch { name: "cold-calls", default: true };
 

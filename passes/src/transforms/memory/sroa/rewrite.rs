@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use memopt_ir::{
-    Align, CastOp, Context, Cursor, Flags, Function, Inst, Intrinsic, Md, MdKind, MemSource, Op, Position, Type, Value,
-    bytes,
+    Align, Attr, CastOp, Context, Cursor, Flags, Function, Inst, Intrinsic, Md, MdKind, MemSource, Op, Position, Type,
+    Value, bytes,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -127,6 +127,11 @@ fn allocate(ctx: &Context, func: &mut Function, slot: &Slot, size: u64, align: A
     for &marker in &slot.uses.lifetime_markers {
         let copy = func.clone_inst(marker);
         func.set_operand(copy, 1, new.into());
+        // An `align` or a `dereferenceable` on the marker is about the old slot.
+        func.edit_call_attrs(ctx, copy, |attrs| {
+            let is_kept = |attr: &Attr| matches!(attr, Attr::Flag(_));
+            attrs.set_param(0, ctx.filter_attrs(attrs.param(0), is_kept));
+        });
         func.insert(copy, Position::Before(marker));
     }
     new

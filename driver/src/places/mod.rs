@@ -1,9 +1,13 @@
 //! Instructions and values in the user's terms: source lines and variable names, or else those of the input.
 
+mod expressions;
+mod frames;
+mod names;
+
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use memopt_ir::text::{FunctionPrinter, SourceSpans};
@@ -11,9 +15,13 @@ use memopt_ir::{Context, DebugLocation, DebugRecord, Function, Global, Inst, Md,
 use memopt_passes::{Remark, RemarkKind};
 use serde::Serialize;
 
+pub(crate) use self::expressions::Lvalue;
+pub(crate) use self::frames::{Frame, Language, is_in_library, subprogram_name, subprogram_of};
+pub(crate) use self::names::{demangled_name, full_name, symbol_name, without_template_arguments};
+
 /// A larger file is no source that a person wrote, and is not read.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
-/// A line can be megabytes long. No more of it than this is kept.
+/// A line can be megabytes long. No more of it than this is kept, around the column that matters.
 const MAX_LINE_BYTES: usize = 1000;
 
 /// The text that was parsed. For bitcode it is empty, and has no spans.
@@ -32,6 +40,13 @@ pub(crate) struct Place {
     pub column: usize,
 }
 
+impl Place {
+    /// The file without its folder.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)
@@ -44,6 +59,28 @@ pub(crate) struct Excerpt {
     pub column: usize,
 }
 
+impl Excerpt {
+    /// At most so many bytes on each side of the column, without the indentation. A cut is shown by three dots.
+    pub fn around(&self, context_bytes: usize) -> [String; 2] {
+        let (before, after) = self.text.split_at(self.column.saturating_sub(1).min(self.text.len()));
+        let (before, room) =
+            (before.trim_ascii_start(), |other: &[u8]| 2 * context_bytes - other.len().min(context_bytes));
+        let (kept_before, kept_after) =
+            (&before[before.len().saturating_sub(room(after))..], &after[..after.len().min(room(before))]);
+        let dots = |kept: &[u8], whole: &[u8]| if kept.len() < whole.len() { "..." } else { "" };
+        [
+            format!("{}{}", dots(kept_before, before), String::from_utf8_lossy(kept_before)),
+            format!("{}{}", String::from_utf8_lossy(kept_after), dots(kept_after, after)),
+        ]
+    }
+}
+
+/// The path that a `DIFile` names.
+fn path_of(ctx: &Context, file: Md) -> PathBuf {
+    let field = |name| string_field(ctx, file, name).unwrap_or_default();
+    Path::new(&field("directory")).join(field("filename"))
+}
+
 struct SourceFile {
     text: Vec<u8>,
     line_starts: Vec<usize>,
@@ -51,11 +88,10 @@ struct SourceFile {
 
 impl SourceFile {
     fn read(ctx: &Context, file: Md) -> Option<Self> {
-        let field = |name| string_field(ctx, file, name).unwrap_or_default();
-        let path = Path::new(&field("directory")).join(field("filename"));
+        let path = path_of(ctx, file);
         // The input may name anything, and reading a pipe or a device need never end.
         let is_plain = || path.metadata().is_ok_and(|it| it.is_file() && (1..=MAX_SOURCE_BYTES).contains(&it.len()));
-        let mut text = field("source").into_bytes();
+        let mut text = string_field(ctx, file, "source").unwrap_or_default().into_bytes();
         if text.is_empty() {
             text = is_plain().then(|| std::fs::read(&path).ok())??;
         }
@@ -64,7 +100,7 @@ impl SourceFile {
     }
 }
 
-fn string_field(ctx: &Context, node: Md, name: &str) -> Option<String> {
+pub(crate) fn string_field(ctx: &Context, node: Md, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(ctx.md_string(ctx.md_field(node, name)?)?).into_owned())
 }
 
@@ -77,23 +113,6 @@ fn line_at(text: &[u8], start: usize) -> &[u8] {
 /// The instruction that a remark blames.
 pub(crate) fn culprit(remark: &Remark) -> Option<Inst> {
     if let RemarkKind::Missed(reason) = remark.kind { reason.culprit() } else { None }
-}
-
-/// A global's name as the IR has it.
-pub(crate) fn symbol_name(ctx: &Context, global: Global) -> String {
-    String::from_utf8_lossy(ctx.symbol(ctx.global(global).name)).into_owned()
-}
-
-/// A global's name as its author wrote it, without a C++ function's parameters.
-pub(crate) fn demangled_name(ctx: &Context, global: Global) -> String {
-    let name = symbol_name(ctx, global);
-    if let Ok(rust) = rustc_demangle::try_demangle(&name) {
-        return format!("{rust:#}");
-    }
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    // Without its prefix, a C name such as `f` would be taken for the mangled name of a type.
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name.as_bytes()).ok()).flatten();
-    symbol.and_then(|symbol| symbol.demangle_with_options(&options).ok()).unwrap_or(name)
 }
 
 /// What is needed to speak of any function of a module.
@@ -116,11 +135,15 @@ impl<'a> Sources<'a> {
         Speaker { sources: self, func: self.bodies[&global], printer: OnceCell::new(), variables: OnceCell::new() }
     }
 
-    fn source_line(&self, file: Md, line: usize) -> Option<Vec<u8>> {
+    fn source_line(&self, file: Md, line: usize, column: usize) -> Option<Excerpt> {
         let mut files = self.files.lock().expect("reading a file does not panic");
         let file = files.entry(file).or_insert_with(|| SourceFile::read(self.ctx, file).map(Arc::new)).clone()?;
         drop(files);
-        Some(line_at(&file.text, *file.line_starts.get(line.checked_sub(1)?)?).to_vec())
+        let start = *file.line_starts.get(line.checked_sub(1)?)?;
+        let length = file.line_starts.get(line).unwrap_or(&file.text.len()) - start;
+        let is_far = column > MAX_LINE_BYTES * 9 / 10 && column <= length;
+        let skipped = if is_far { column - MAX_LINE_BYTES / 2 } else { 0 };
+        Some(Excerpt { text: line_at(&file.text, start + skipped).to_vec(), column: column - skipped })
     }
 }
 
@@ -129,8 +152,14 @@ pub(crate) struct Speaker<'a> {
     pub sources: &'a Sources<'a>,
     pub func: &'a Function,
     printer: OnceCell<FunctionPrinter<'a>>,
-    /// The source variable that each value holds, or is the address of.
-    variables: OnceCell<HashMap<Value, Md>>,
+    variables: OnceCell<HashMap<Value, Variable>>,
+}
+
+/// The source variable that a value holds, or is the address of.
+#[derive(Clone, Copy)]
+struct Variable {
+    node: Md,
+    is_address: bool,
 }
 
 impl<'a> Speaker<'a> {
@@ -138,23 +167,32 @@ impl<'a> Speaker<'a> {
         self.printer.get_or_init(|| FunctionPrinter::new(self.sources.ctx, self.func))
     }
 
-    fn variable(&self, value: Value) -> Option<Md> {
+    /// A variable of the user's own code is preferred to one of an inlined library function.
+    fn variable(&self, value: Value) -> Option<Variable> {
         let (ctx, func) = (self.sources.ctx, self.func);
         let variables = self.variables.get_or_init(|| {
-            let mut variables = HashMap::new();
+            let mut variables = HashMap::<Value, Variable>::new();
             for record in func.all_insts().flat_map(|inst| func.records(inst)) {
-                let (location, variable) = match record {
-                    DebugRecord::Value { location, variable, expression, .. }
-                        if ctx.md_expression(*expression).is_some_and(|elements| elements.len() == 0) =>
-                    {
-                        (location, variable)
+                let (location, node, is_address) = match record {
+                    DebugRecord::Value { location, variable, expression, .. } => {
+                        match ctx
+                            .md_expression(*expression)
+                            .map(|elements| elements.take(2).collect::<Vec<_>>())
+                            .as_deref()
+                        {
+                            Some([]) => (location, *variable, false),
+                            Some([memopt_ir::debug_info::DEREF]) => (location, *variable, true),
+                            _ => continue,
+                        }
                     }
-                    DebugRecord::Declare { location, variable, .. } => (location, variable),
-                    DebugRecord::Assign { address, variable, .. } => (address, variable),
+                    DebugRecord::Declare { location, variable, .. } => (location, *variable, true),
+                    DebugRecord::Assign { address, variable, .. } => (address, *variable, true),
                     _ => continue,
                 };
-                if let DebugLocation::Value(value) = location {
-                    variables.entry(func.resolve(*value)).or_insert(*variable);
+                let DebugLocation::Value(value) = location else { continue };
+                let known = variables.entry(func.resolve(*value)).or_insert(Variable { node, is_address });
+                if known.node != node && is_in_library(ctx, known.node) && !is_in_library(ctx, node) {
+                    *known = Variable { node, is_address };
                 }
             }
             variables
@@ -162,12 +200,17 @@ impl<'a> Speaker<'a> {
         variables.get(&value).copied()
     }
 
+    /// The name of the source variable that `value` holds, or is the address of.
+    pub fn variable_name(&self, value: Value) -> Option<String> {
+        string_field(self.sources.ctx, self.variable(value)?.node, "name")
+    }
+
     /// The `DIFile`, line and column of `inst`. An `alloca` has those of its variable.
     fn debug_place(&self, inst: Inst) -> Option<(Md, usize, usize)> {
         let ctx = self.sources.ctx;
         let (file, node, column) = match self.func.location(inst) {
             Some(at) => (ctx.md_field(ctx.md_field(at, "scope")?, "file")?, at, ctx.md_int_field(at, "column")?),
-            None => self.variable(inst.into()).and_then(|it| Some((ctx.md_field(it, "file")?, it, 0)))?,
+            None => self.variable(inst.into()).and_then(|it| Some((ctx.md_field(it.node, "file")?, it.node, 0)))?,
         };
         Some((file, ctx.md_int_field(node, "line").filter(|&line| line > 0)? as usize, column as usize))
     }
@@ -193,9 +236,8 @@ impl<'a> Speaker<'a> {
 
     /// The line of `inst` in the source; or in the input, if the source cannot be read; or else as it is now.
     pub fn excerpt(&self, inst: Inst) -> Excerpt {
-        let in_source = self
-            .debug_place(inst)
-            .and_then(|(file, line, column)| Some(Excerpt { text: self.sources.source_line(file, line)?, column }));
+        let in_source =
+            self.debug_place(inst).and_then(|(file, line, column)| self.sources.source_line(file, line, column));
         in_source.unwrap_or_else(|| {
             let text = self.input_text(inst).map_or_else(|| self.printer().summary(inst).into(), <[u8]>::to_vec);
             Excerpt { text, column: 0 }
@@ -227,8 +269,7 @@ impl<'a> Speaker<'a> {
         if let Some(global) = ctx.as_global(value).filter(|&global| !ctx.symbol(ctx.global(global).name).is_empty()) {
             return format!("`{}`", demangled_name(ctx, global));
         }
-        let variable = (!value.is_const()).then(|| self.variable(value)).flatten();
-        if let Some(name) = variable.and_then(|variable| string_field(ctx, variable, "name")) {
+        if let Some(name) = self.variable_name(value).filter(|_| !value.is_const()) {
             return format!("`{name}`");
         }
         let Some(inst) = value.as_inst() else { return format!("`{}`", self.printer().operand(value)) };
