@@ -10,11 +10,13 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 PATIENCE_SECONDS = 120
 # For each key: its code in Windows, which Chromium wants, and its character in WebDriver.
 KEYS = {"Tab": (9, "\ue004"), "Enter": (13, "\ue007"), "Escape": (27, "\ue00c"), "ArrowDown": (40, "\ue015")}
+# Whatever a script or a protocol has sent as JSON.
+Json: TypeAlias = Any
 
 
 class Browser(ABC):
@@ -38,7 +40,7 @@ class Browser(ABC):
     def set_size(self, width: int, height: int) -> None: ...
 
     @abstractmethod
-    def run(self, expression: str) -> Any:
+    def run(self, expression: str) -> Json:
         """The value of a JavaScript expression."""
 
     @abstractmethod
@@ -141,7 +143,7 @@ class Chromium(Browser):
     def set_size(self, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
-    def run(self, expression: str) -> Any:
+    def run(self, expression: str) -> Json:
         reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
@@ -185,11 +187,11 @@ class Firefox(Browser):
         self.call("WebDriver:SetWindowRect", width=1500, height=1000)
         self.resize(1400)
 
-    def receive(self) -> Any:
+    def receive(self) -> Json:
         length = b"".join(iter(lambda: self.stream.read(1) or b":", b":"))
         return json.loads(self.stream.read(int(length)))
 
-    def call(self, command: str, **params: object) -> Any:
+    def call(self, command: str, **params: object) -> Json:
         request = json.dumps([0, 1, command, params]).encode()
         self.stream.write(b"%d:%s" % (len(request), request))
         self.stream.flush()
@@ -207,7 +209,7 @@ class Firefox(Browser):
         self.run(f"gBrowser.selectedBrowser.style.cssText = '{sizes}'")
         self.call("Marionette:SetContext", value="content")
 
-    def run(self, expression: str) -> Any:
+    def run(self, expression: str) -> Json:
         return self.call("WebDriver:ExecuteScript", script=f"return {expression}", args=[], sandbox=None)
 
     def press(self, key: str) -> None:
@@ -266,7 +268,8 @@ def check_keyboard(page: Browser, report: Path, query: str) -> None:
     page.press("Escape")
     assert page.texts("main .chosen, #why") == [] and page.run(focused) == "code"
     # However long the list is, the code is a few presses of Tab from the search.
-    page.run("(e => { e.value = ''; e.dispatchEvent(new Event('input')); e.focus() })(document.getElementById('search'))")
+    clear = "e => { e.value = ''; e.dispatchEvent(new Event('input')); e.focus() }"
+    page.run(f"({clear})(document.getElementById('search'))")
     for _ in range(4):
         if page.run(focused) != "code":
             page.press("Tab")
