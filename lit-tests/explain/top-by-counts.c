@@ -28,7 +28,7 @@ struct sink { char *data; unsigned long mask, step; };
 
 // The two loads of the helper's two copies are one finding, at the store that keeps them.
 // CHECK: 1. {{.*}}top-by-counts.c:[[#@LINE + 5]]:37: in `put`, this store keeps {{[23]}} loads
-// CHECK: kept: load of `out->
+// CHECK: kept: load of `sink->
 // CHECK: cure, removes {{.*}}: declare `out` of `hot` `restrict`, at top-by-counts.c:[[#@LINE + 6]]
 // CHECK-NEXT: you promise:
 static inline void put(struct sink *sink, unsigned long at) {

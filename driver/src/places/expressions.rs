@@ -3,7 +3,7 @@
 use memopt_ir::{Context, Inst, Md, MdKind, Op, Value, constant_gep_offset};
 
 use super::frames::MAX_CHAIN;
-use super::{Language, Speaker, string_field};
+use super::{Language, Speaker, Variable, is_in_library, string_field, subprogram_of};
 
 // The tags of DWARF's types.
 const ARRAY: u64 = 0x01;
@@ -148,10 +148,12 @@ impl Speaker<'_> {
     /// What the load or store `access` touches.
     pub fn lvalue(&self, access: Inst) -> Option<Lvalue> {
         let is_plain = matches!(self.func.op(access), Op::Load(_) | Op::Store(_));
-        self.pointee(*self.func.operands(access).last().filter(|_| is_plain)?, MAX_LOADS)
+        let scope = self.own_frame(access).map(|frame| frame.subprogram);
+        self.pointee(*self.func.operands(access).last().filter(|_| is_plain)?, scope, MAX_LOADS)
     }
 
-    fn pointee(&self, pointer: Value, loads_left: usize) -> Option<Lvalue> {
+    /// `scope` is the function of the source whose variables the reader has in view.
+    fn pointee(&self, pointer: Value, scope: Option<Md>, loads_left: usize) -> Option<Lvalue> {
         let (ctx, func) = (self.sources.ctx, self.func);
         let step = |&(pointer, total): &(Value, i64)| {
             constant_gep_offset(ctx, func, pointer)
@@ -161,17 +163,21 @@ impl Speaker<'_> {
         // The first pointer of the chain is the likeliest to be the user's own.
         let (first, offset) = *bases.last()?;
         let named = bases.into_iter().rev().find_map(|(base, offset)| {
-            self.object(base, loads_left)?.descend(ctx, u64::try_from(offset).ok()?.checked_mul(8)?)
+            let offset_bits = u64::try_from(offset).ok()?.checked_mul(8)?;
+            let objects = self.objects(base, scope, loads_left).into_iter();
+            // A variable of an incomplete type names no member, where another for the same pointer may.
+            objects.filter_map(|it| it.descend(ctx, offset_bits)).min_by_key(|it| it.private.as_deref() == Some(""))
         });
         named.or_else(|| {
             let (gep, Op::Gep(_)) = func.def(first).filter(|_| offset == 0)? else { return None };
-            let first = self.pointee(func.operand(gep, 0), loads_left.checked_sub(1)?)?;
+            let first = self.pointee(func.operand(gep, 0), scope, loads_left.checked_sub(1)?)?;
             let array = first.text.strip_suffix("[0]").or(first.text.strip_prefix('*'))?;
             Some(Lvalue { text: format!("{array}[...]"), ..first })
         })
     }
 
-    fn object(&self, base: Value, loads_left: usize) -> Option<Lvalue> {
+    /// The ways to name what `base` points to, with those that hold in `scope` first.
+    fn objects(&self, base: Value, scope: Option<Md>, loads_left: usize) -> Vec<Lvalue> {
         let ctx = self.sources.ctx;
         let named = |node| {
             Some(Lvalue {
@@ -182,15 +188,18 @@ impl Speaker<'_> {
             })
         };
         if let Some(global) = ctx.as_global(base) {
-            let attached = ctx.attachments(ctx.global(global).metadata).iter().find(|entry| entry.0 == MdKind::DBG)?;
-            return named(ctx.md_field(attached.1, "var")?);
+            let attached = ctx.attachments(ctx.global(global).metadata).iter().find(|entry| entry.0 == MdKind::DBG);
+            return attached.and_then(|it| named(ctx.md_field(it.1, "var")?)).into_iter().collect();
         }
-        match self.variable(base).filter(|it| !super::is_in_library(ctx, it.node)) {
-            Some(variable) if variable.is_address => named(variable.node),
-            Some(variable) => named(variable.node)?.follow(ctx, self.language()),
-            None => self
-                .pointee(self.func.as_load(base.as_inst()?)?.pointer, loads_left.checked_sub(1)?)?
-                .follow(ctx, self.language()),
+        let mut own: Vec<&Variable> = self.variables(base).iter().filter(|it| !is_in_library(ctx, it.node)).collect();
+        if own.is_empty() {
+            let loaded =
+                || self.pointee(self.func.as_load(base.as_inst()?)?.pointer, scope, loads_left.checked_sub(1)?);
+            return loaded().and_then(|it| it.follow(ctx, self.language())).into_iter().collect();
         }
+        own.sort_by_key(|it| subprogram_of(ctx, it.node) != scope);
+        let object =
+            |it: &Variable| if it.is_address { named(it.node) } else { named(it.node)?.follow(ctx, self.language()) };
+        own.into_iter().filter_map(object).collect()
     }
 }

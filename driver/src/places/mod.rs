@@ -152,7 +152,7 @@ pub(crate) struct Speaker<'a> {
     pub sources: &'a Sources<'a>,
     pub func: &'a Function,
     printer: OnceCell<FunctionPrinter<'a>>,
-    variables: OnceCell<HashMap<Value, Variable>>,
+    variables: OnceCell<HashMap<Value, Vec<Variable>>>,
 }
 
 /// The source variable that a value holds, or is the address of.
@@ -167,11 +167,16 @@ impl<'a> Speaker<'a> {
         self.printer.get_or_init(|| FunctionPrinter::new(self.sources.ctx, self.func))
     }
 
-    /// A variable of the user's own code is preferred to one of an inlined library function.
     fn variable(&self, value: Value) -> Option<Variable> {
+        self.variables(value).first().copied()
+    }
+
+    /// After inlining, one value is many variables. One of a library stands only until one of the user's own is met.
+    fn variables(&self, value: Value) -> &[Variable] {
+        const MAX_VARIABLES: usize = 16;
         let (ctx, func) = (self.sources.ctx, self.func);
         let variables = self.variables.get_or_init(|| {
-            let mut variables = HashMap::<Value, Variable>::new();
+            let mut variables = HashMap::<Value, Vec<Variable>>::new();
             for record in func.all_insts().flat_map(|inst| func.records(inst)) {
                 let (location, node, is_address) = match record {
                     DebugRecord::Value { location, variable, expression, .. } => {
@@ -190,14 +195,20 @@ impl<'a> Speaker<'a> {
                     _ => continue,
                 };
                 let DebugLocation::Value(value) = location else { continue };
-                let known = variables.entry(func.resolve(*value)).or_insert(Variable { node, is_address });
-                if known.node != node && is_in_library(ctx, known.node) && !is_in_library(ctx, node) {
-                    *known = Variable { node, is_address };
+                let known = variables.entry(func.resolve(*value)).or_default();
+                if known.len() == MAX_VARIABLES || known.iter().any(|it| it.node == node) {
+                    continue;
+                }
+                match known.first() {
+                    None => known.push(Variable { node, is_address }),
+                    Some(_) if is_in_library(ctx, node) => {}
+                    Some(first) if is_in_library(ctx, first.node) => known[0] = Variable { node, is_address },
+                    Some(_) => known.push(Variable { node, is_address }),
                 }
             }
             variables
         });
-        variables.get(&value).copied()
+        variables.get(&value).map_or(&[], Vec::as_slice)
     }
 
     /// The name of the source variable that `value` holds, or is the address of.

@@ -1,9 +1,9 @@
 //! Puts a cure that has been tried into the words of C, C++ or Rust, with the promise that it makes.
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use memopt_ir::{Global, Inst};
-use memopt_passes::ranking::{Cure, Parameter, Profile, Remedy};
-use memopt_passes::{Finding, Hint};
+use memopt_passes::Hint;
+use memopt_passes::ranking::{Cure, Parameter, Profile, Remedy, Span};
 use serde::Serialize;
 
 use super::rank::Spot;
@@ -43,12 +43,12 @@ pub(super) fn phrase(lvalue: &Lvalue) -> String {
     }
 }
 
-/// `speaker` speaks of the function of `first`, the costliest access of the finding.
-pub(super) fn offer(speaker: &Speaker, profile: &Profile, first: &Finding, cure: &Cure) -> Offer {
+/// `speaker` speaks of the function of the costliest access of the finding.
+pub(super) fn offer(speaker: &Speaker, profile: &Profile, cure: &Cure) -> Offer {
     let offer = match &cure.remedy {
         &Remedy::Restrict(parameter) => restrict(speaker, parameter),
         &Remedy::Declare(hint, callee) => declare(speaker, hint, callee),
-        Remedy::LocalCopy { accesses, delays_stores } => local_copy(speaker, profile, first, accesses, *delays_stores),
+        Remedy::LocalCopy { accesses, delays_stores } => local_copy(speaker, profile, accesses, *delays_stores),
     };
     Offer { saving: cure.saving, ..offer }
 }
@@ -97,47 +97,62 @@ fn declare(speaker: &Speaker, hint: Hint, callee: Global) -> Offer {
     Offer { kind: hint.name(), advice, promise: format!("`{name}` {promise}"), saving: 0.0, at: None }
 }
 
-fn local_copy(
-    speaker: &Speaker,
-    profile: &Profile,
-    first: &Finding,
-    accesses: &[(Global, Inst)],
-    delays_stores: bool,
-) -> Offer {
-    let (sources, mut names, mut example) = (speaker.sources, IndexSet::new(), None);
+fn local_copy(speaker: &Speaker, profile: &Profile, accesses: &[(Global, Inst, Span)], delays_stores: bool) -> Offer {
+    let (sources, mut spans, mut example) = (speaker.sources, IndexMap::new(), None);
     for same in accesses.chunk_by(|a, b| a.0 == b.0) {
         let speaker = sources.of(same[0].0);
-        for &(_, access) in same {
+        for &(_, access, span) in same {
             let lvalue = speaker.lvalue(access);
             example = example.or_else(|| lvalue.as_ref()?.declaration(sources.ctx, speaker.language()));
             let unnamed = || {
-                let Spot { function, place, .. } = Spot::new(&speaker, access);
-                format!("what `{}` accesses at {}:{}", short(&function), place.file_name(), place.line)
+                let place = Spot::new(&speaker, access).place;
+                format!("the value at {}:{}", place.file_name(), place.line)
             };
-            names.insert(lvalue.map_or_else(unnamed, |it| phrase(&it)));
+            // Of two inlined copies that differ, the narrower advice holds for both.
+            let known = spans.entry(lvalue.map_or_else(unnamed, |it| phrase(&it))).or_insert(span);
+            if *known != span {
+                *known = Span::Obstacle;
+            }
         }
     }
-    let (it, variable) = if names.len() == 1 { ("it", "a local variable") } else { ("them", "local variables") };
-    let more = names.len().checked_sub(MAX_NAMED).filter(|&more| more > 0).map(|more| format!("{more} more"));
-    let mut names: Vec<String> = names.into_iter().take(MAX_NAMED).chain(more).collect();
-    let last = names.pop().unwrap_or_default();
-    let list = if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) };
-    let span = if first.is_repeated_by_loop() { "through the loop" } else { "across this" };
+    let names = |span| spans.iter().filter(|it| *it.1 == span).map(|it| it.0.as_str()).collect::<Vec<_>>();
+    let (in_loop, bridged) = (names(Span::Loop), names(Span::Obstacle));
+    let variables = |names: &[&str]| if names.len() == 1 { "a local variable" } else { "local variables" };
+    let kept = match (&in_loop[..], &bridged[..]) {
+        (names, []) => format!("{} in {} through the loop", listed(names), variables(names)),
+        ([], names) => format!("{} in {} across this", listed(names), variables(names)),
+        (names, others) => {
+            format!("{} in {} through the loop, and {} across this", listed(names), variables(names), listed(others))
+        }
+    };
+    let it = if spans.len() == 1 { "it" } else { "them" };
     let example = example.map(|example| format!(" (`{example}`)")).unwrap_or_default();
     let ending = if delays_stores { format!(", and store {it} once afterwards") } else { String::new() };
     let touches = if delays_stores { "reads or writes" } else { "writes" };
-    let is_valid = if first.is_repeated_by_loop() {
-        format!(", and {it} can be read before the loop").replace("them", "they")
-    } else {
-        String::new()
+    let is_valid = match (in_loop.len(), bridged.len()) {
+        (0, _) => "",
+        (1, 0) => ", and it can be read before the loop",
+        (_, 0) => ", and they can be read before the loop",
+        _ => ", and the former can be read before the loop",
     };
-    let is_seen = accesses.iter().any(|&(function, access)| profile.has_changed(function, access) == Some(false));
+    let is_seen = accesses.iter().any(|&(function, access, _)| profile.has_changed(function, access) == Some(false));
     let evidence = if is_seen { "; the run saw no change" } else { "" };
     Offer {
         kind: Hint::LocalCopy.name(),
-        advice: format!("keep {list} in {variable} {span}{example}{ending}"),
+        advice: format!("keep {kept}{example}{ending}"),
         promise: format!("nothing else {touches} {it} meanwhile{is_valid}{evidence}"),
         saving: 0.0,
         at: None,
+    }
+}
+
+/// Such as "a, b and c".
+fn listed(names: &[&str]) -> String {
+    match names {
+        _ if names.len() > MAX_NAMED => {
+            format!("{} and {} more", names[..MAX_NAMED].join(", "), names.len() - MAX_NAMED)
+        }
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => names.concat(),
     }
 }

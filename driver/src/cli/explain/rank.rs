@@ -163,7 +163,7 @@ impl Ranking {
                 at: Spot::new(&speaker, inst),
                 cost,
                 accesses: by_place(explanation, &accesses),
-                cures: cures.iter().map(|cure| advice::offer(&speaker, profile, first, cure)).collect(),
+                cures: cures.iter().map(|cure| advice::offer(&speaker, profile, cure)).collect(),
                 symbol: symbol_name(sources.ctx, function),
                 anchor: page::anchor(&speaker, explained[&function], first),
             }

@@ -54,12 +54,6 @@ impl Finding {
     pub fn is_needed(&self) -> bool {
         self.doubt == Doubt::Touched
     }
-
-    /// Whether the access could leave its loop, were nothing in the way.
-    #[doc(hidden)]
-    pub fn is_repeated_by_loop(&self) -> bool {
-        self.reuse == Some(Reuse::LastIteration)
-    }
 }
 
 /// One sentence of an explanation.

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::profile::words;
 use super::restrict::{self, Instance};
-use super::{Parameter, Profile, local_copy};
+use super::{Parameter, Profile, Span, local_copy};
 use crate::inspect::explain::Doubt;
 use crate::pass::Action;
 use crate::pass::unit::Analyses;
@@ -45,7 +45,7 @@ pub enum Remedy {
     /// A local variable for the bytes of each of these accesses.
     LocalCopy {
         /// The costliest comes first.
-        accesses: Vec<(Global, Inst)>,
+        accesses: Vec<(Global, Inst, Span)>,
         /// Whether the variables are written back later, in place of each store.
         delays_stores: bool,
     },
@@ -217,7 +217,7 @@ impl<'a> Trials<'a> {
             let saved = self.control(patient).cost(self.ctx) - self.finish(patient, copy).cost(self.ctx);
             if saved > 0.0 {
                 (saving, delays_stores) = (saving + saved, delays_stores || done.delays_stores);
-                copied.extend(done.accesses.into_iter().map(|access| (function, access)));
+                copied.extend(done.accesses.into_iter().map(|(access, span)| (function, access, span)));
             }
         }
         (!copied.is_empty()).then_some(Cure { remedy: Remedy::LocalCopy { accesses: copied, delays_stores }, saving })

@@ -17,11 +17,20 @@ use super::same_address::{SameAddress, value_of};
 use crate::Finding;
 use crate::inspect::explain::Reuse;
 
+/// How far a local variable stands in for the memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Span {
+    /// It is read before the loop, and the loop reads the memory no more.
+    Loop,
+    /// It only bridges the obstacle. Elsewhere the memory may change, and is read again.
+    Obstacle,
+}
+
 /// What has been done to one function.
 #[derive(Default)]
 pub(super) struct Copied {
-    /// One access for each address that now has a variable.
-    pub(super) accesses: Vec<Inst>,
+    /// One access for each address that now has a variable, and how far that holds.
+    pub(super) accesses: Vec<(Inst, Span)>,
     /// Whether any store now waits until after its loop, or for a later store.
     pub(super) delays_stores: bool,
 }
@@ -54,14 +63,22 @@ pub(super) fn apply(
             Variable { ty, slot, accesses, replaced: FxHashSet::default() }
         });
         let was_unused = variable.replaced.is_empty();
-        match flow.loops().innermost(copy.block_of(finding.inst)) {
+        let around = flow.loops().innermost(copy.block_of(finding.inst));
+        match around {
             _ if reuse == Reuse::OtherAccess => _ = variable.replaced.insert(finding.inst),
             Some(around) if loops.insert((accesses[0], around)) => {
                 keep_across_loop(ctx, copy, &flow, around, variable, &may_replace);
             }
             _ => {}
         }
-        done.accesses.extend((was_unused && !variable.replaced.is_empty()).then_some(finding.inst));
+        if was_unused && !variable.replaced.is_empty() {
+            let is_read_again = |around| {
+                let mut loads = accesses.iter().filter(|&&access| copy.as_load(access).is_some());
+                loads.any(|it| !variable.replaced.contains(it) && flow.loops().contains(around, copy.block_of(*it)))
+            };
+            let is_loop_wide = reuse == Reuse::LastIteration && !around.is_none_or(is_read_again);
+            done.accesses.push((finding.inst, if is_loop_wide { Span::Loop } else { Span::Obstacle }));
+        }
     }
     for Variable { slot, accesses, replaced, .. } in variables.into_values() {
         for &access in accesses {

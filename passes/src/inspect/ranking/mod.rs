@@ -14,6 +14,7 @@ mod watches;
 
 pub use self::counters::add_counters;
 pub use self::cures::{Cure, Remedy, Trials};
+pub use self::local_copy::Span;
 pub use self::profile::{Basis, Profile};
 pub use self::restrict::Parameter;
 pub use self::watches::Watches;
