@@ -7,6 +7,8 @@
 // RUN: %{cc} %s -DQUALIFIER= > build/a.ll
 // RUN: not opt -O2 build -explain-baseline=good.json -explain-json=bad.json 2>&1 | FileCheck %s
 // RUN: %{cc} %s -DQUALIFIER=restrict | opt -O2 -disable-output -explain-baseline=bad.json
+// RUN: opt -O2 build -explain=other 2>&1 | FileCheck %s --check-prefix=LIST --implicit-check-not=a.ll --implicit-check-not='0 functions'
+// LIST: ==== build{{.}}b.ll
 
 // The first release wrote no costs.
 // RUN: echo '{"version":1,"causes":[],"warnings":[],"functions":[{"name":"scale","symbol":"scale","findings":[]}]}' > old.json

@@ -26,3 +26,9 @@ template <class T> int first(T *all) requires(sizeof(T) == 4) { return *all; }
 template int first(int *);
 template <class T, T N> int nth(int *all) { return all[N]; }
 template int nth<long, 2>(int *);
+
+template <class T, bool IsFast> struct Engine {
+  int step(int *at) { return *at; }
+};
+template struct Engine<Grid, true>;
+template struct Engine<Grid, false>;

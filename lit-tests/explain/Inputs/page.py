@@ -67,6 +67,7 @@ def check_names(page: Browser) -> None:
     listed = page.texts("#functions .name")
     assert len(set(listed)) == len(listed) and not [name for name in listed if name.startswith("_Z")], listed
     assert {"Grid::at(int) const", "Grid::at(int, int) const", "Box<...>::put(char const*)"} <= set(listed), listed
+    assert {"Engine<...>::step(int*) [true]", "Engine<...>::step(int*) [false]"} <= set(listed), listed
     page.click("#search")
     page.type("Box<std::pair<int, long> >::put(char const*)")
     page.press("Enter")

@@ -21,7 +21,7 @@ use super::{Prologue, Run, Survey};
 use crate::Optimizer;
 use crate::cli::collisions::Roles;
 use crate::cli::flags::Flags;
-use crate::cli::report::{Stopwatch, say};
+use crate::cli::report::{Stopwatch, printable, say};
 use crate::cli::{Failure, adjust, checks, configure, error, input, write};
 
 const MODULE_SUFFIXES: [&str; 3] = ["ll", "bc", "tac"];
@@ -119,9 +119,13 @@ fn survey(flags: &Flags, optimizer: &Optimizer, path: &Path) -> Result<Survey, F
     let counts =
         read("counts")?.map(|bytes| Profile::read(&module, &bytes).map_err(|it| refuse("counts", it))).transpose()?;
     let input = &input.expect("an explanation keeps its input");
-    Ok(Survey::new(
-        flags,
-        prologue,
-        Run { module: &mut module, input, outcome: &outcome, pipeline: pipeline.to_string(), counts },
-    ))
+    let run = Run { module: &mut module, input, outcome: &outcome, pipeline: pipeline.to_string(), counts };
+    let mut survey = Survey::new(flags, prologue, run);
+    // Each module has its own part of the text of `-explain`, unless there is nothing to say of it.
+    if survey.totals.0.is_empty() && survey.warnings.is_empty() {
+        survey.text.clear();
+    } else if !survey.text.is_empty() {
+        survey.text.insert_str(0, &format!("==== {}\n", printable(&survey.name)));
+    }
+    Ok(survey)
 }

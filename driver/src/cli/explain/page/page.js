@@ -15,6 +15,14 @@ const identity = (func) => ({ f: func.symbol, in: func.isAmbiguous ? func.chunk.
 /** Profilers and demanglers disagree about spaces. */
 const squeezed = (text) => text.toLowerCase().replace(/\s+/g, "");
 
+/** The first template argument in which `name` differs from any of `others`. */
+function distinction(name, others) {
+  let end = 0;
+  while (end < name.length && others.every((other) => other[end] === name[end])) end++;
+  const start = name.slice(0, end).search(/[^<,(]*$/);
+  return /^[^<>,()]*/.exec(name.slice(start))[0].trim();
+}
+
 function indexFunctions() {
   functions = data.chunks.flatMap((chunk, chunkNumber) =>
     chunk.functions.map((func, position) => Object.assign(func, { chunk, chunkNumber, position })));
@@ -31,6 +39,14 @@ function indexFunctions() {
   }
   functions.filter(isShared((func) => func.symbol)).forEach((func) => (func.isAmbiguous = true));
   // Functions that look alike get more of their names, until they differ.
+  const alike = new Map(functions.map((func) => [func.label, []]));
+  functions.forEach((func) => alike.get(func.label).push(func));
+  for (const group of [...alike.values()].filter((group) => group.length > 1)) {
+    const names = group.map((func) => func.name).sort();
+    // What the first and the last in order have in common, all have.
+    const ends = [names[0], names.at(-1)];
+    if (ends[0] !== ends[1]) group.forEach((func) => (func.label += ` [${distinction(func.name, ends)}]`));
+  }
   for (const longer of [(func) => func.name, (func) => `${func.name} [${func.isAmbiguous ? func.chunk.unit : func.symbol}]`]) {
     functions.filter(isShared((func) => func.label)).forEach((func) => (func.label = longer(func)));
   }
