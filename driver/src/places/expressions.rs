@@ -156,8 +156,7 @@ impl Speaker<'_> {
     fn pointee(&self, pointer: Value, scope: Option<Md>, loads_left: usize) -> Option<Lvalue> {
         let (ctx, func) = (self.sources.ctx, self.func);
         let step = |&(pointer, total): &(Value, i64)| {
-            constant_gep_offset(ctx, func, pointer)
-                .and_then(|(base, offset)| Some((base, total.checked_add(offset.try_into().ok()?)?)))
+            constant_gep_offset(ctx, func, pointer).and_then(|(base, offset)| Some((base, total.checked_add(offset)?)))
         };
         let bases: Vec<(Value, i64)> = std::iter::successors(Some((pointer, 0)), step).take(MAX_CHAIN).collect();
         // The first pointer of the chain is the likeliest to be the user's own.
