@@ -133,6 +133,12 @@ impl std::fmt::Debug for ModuleFacts {
 impl ModuleFacts {
     /// Takes the snapshot.
     pub fn new(module: &Module, options: AnalysisOptions) -> Self {
+        Self::with_access_align(module, options, largest_access_align(module))
+    }
+
+    /// Takes the snapshot without a scan of every body, given a bound on [`ModuleFacts::largest_access_align`].
+    #[doc(hidden)]
+    pub fn with_access_align(module: &Module, options: AnalysisOptions, largest_access_align: Align) -> Self {
         let library = module.ctx.globals().map(|global| library::recognize(&module.ctx, global)).collect();
         let ctx = &module.ctx;
         let has_long_jumps = ctx.globals().any(|global| library::is_end_of_long_jump(ctx, global));
@@ -147,7 +153,7 @@ impl ModuleFacts {
                 .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),
             saves_stack: functions().any(|decl| decl.intrinsic == Some(Intrinsic::StackSave))
                 || module.functions.iter().any(|func| is_inlined_with_save(ctx, func)),
-            largest_access_align: largest_access_align(module),
+            largest_access_align,
             quiet_placeholders: quiet_placeholders(module),
         }
     }

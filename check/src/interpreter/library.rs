@@ -22,7 +22,7 @@ const PROTOTYPES: &[(&str, &str)] = &[
     ("ippz", "strncmp memcmp bcmp"),
     ("ppi", "strchr"),
     ("ppiz", "memchr memset"),
-    ("ppp", "strcpy stpcpy"),
+    ("ppp", "strcpy stpcpy strcat"),
     ("pppz", "memcpy memmove"),
     ("pp", "strdup __cxa_begin_catch __cxa_get_exception_ptr"),
     ("ip.", "printf"),
@@ -38,8 +38,9 @@ const PROTOTYPES: &[(&str, &str)] = &[
     ("vppp", "__cxa_throw"),
     ("dd", "sqrt sin cos tan asin acos atan exp exp2 log log2 log10 fabs floor ceil trunc round rint"),
     ("ddd", "pow atan2 fmod fmin fmax copysign"),
+    ("ff", "asinf acosf atanf exp2f log2f log10f"),
     ("ff", "sqrtf sinf cosf tanf expf logf fabsf floorf ceilf truncf roundf rintf"),
-    ("fff", "powf fmodf fminf fmaxf copysignf"),
+    ("fff", "powf atan2f fmodf fminf fmaxf copysignf"),
 ];
 const OUT_OF_MEMORY: u32 = 12;
 
@@ -338,9 +339,10 @@ impl<'m> Machine<'m> {
             "memcpy" | "memmove" => {
                 self.copy(arg(0), arg(1), Request::read(size(self, 2)?), name == "memmove").map(|()| arg(0).clone())?
             }
-            "strcpy" | "stpcpy" => {
+            "strcpy" | "stpcpy" | "strcat" => {
                 let length = self.string(arg(1), u64::MAX)?.len() as u64;
-                self.copy(arg(0), arg(1), Request::read(length + 1), false)?;
+                let kept = if name == "strcat" { self.string(arg(0), u64::MAX)?.len() as u64 } else { 0 };
+                self.copy(&after(arg(0), kept), arg(1), Request::read(length + 1), false)?;
                 after(arg(0), if name == "stpcpy" { length } else { 0 })
             }
             "strdup" => {

@@ -84,6 +84,7 @@ fn optimize(input: &[u8], options: &MemoptOptions) -> Result<(Module, Outcome, V
         set_alias_chain(&mut optimizer.options.analysis, chain).map_err(bad_option)?;
     }
     optimizer.options.remarks = options.wants_remarks;
+    optimizer.options.may_renumber = true;
     optimizer.options.analysis.is_heap_watched = options.is_heap_watched;
 
     let (mut reading, is_bitcode) = (ParseOptions::default(), bitcode::is_bitcode(input));

@@ -170,7 +170,7 @@ fn run(flags: &Flags, optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<
     stopwatch.lap("reading");
 
     let density = if bitcode::is_bitcode(&source) { TEXT_PER_BITCODE_BYTE } else { 1 };
-    let counted = flags.count_runs.as_deref().map(|name| (name, source.clone()));
+    let counted = flags.count_runs.as_deref().map(|name| (name, source.to_vec()));
     start_threads(flags, 1 + source.len() * density / BYTES_PER_THREAD)?.install(|| {
         meter.enter("parsing");
         // Every pass and every report relies on valid IR. Only printing does not.
@@ -278,6 +278,7 @@ fn run_options(flags: &Flags, optimizer: &Optimizer) -> Result<RunOptions, Failu
     options.time_passes = flags.time_passes;
     options.remarks = flags.needs_remarks();
     options.lists_removals = flags.report.is_some();
+    options.may_renumber = optimizer.passes.is_empty();
     options.draw_memory_ssa = flags.dot_cfg_mssa.is_some();
     options.print_alias_answers = flags.print_all_alias_modref_info;
     Ok(options)

@@ -87,10 +87,12 @@ impl Value {
 }
 
 impl ReservedValue for Value {
+    #[inline]
     fn reserved_value() -> Self {
         Self::PENDING
     }
 
+    #[inline]
     fn is_reserved_value(&self) -> bool {
         *self == Self::PENDING
     }

@@ -52,9 +52,8 @@ type List = fn(&mut Outline) -> &mut Vec<Span>;
 
 impl Outline {
     pub fn new(source: &[u8], start: usize) -> Result<Self> {
-        let block_comment = memmem::find(source, b"/*").unwrap_or(source.len());
         let scan =
-            |part: Range<usize>| Scanner { cur: Cursor::new(source, part.start), block_comment }.outline(part.end);
+            |part: Range<usize>| Scanner { cur: Cursor::new(source, part.start), block_comment: 0 }.outline(part.end);
         let parts = cut(source, start);
         let guesses = map_with(&parts, || (), |(), _, part| scan(part.clone()));
         let (mut whole, mut position) = (Self::default(), start);
@@ -114,9 +113,16 @@ fn line_with_open_string(source: &[u8], error: usize) -> Option<usize> {
     None
 }
 
+/// The first `/*` from `start` on, or else how far there is none. The text up to there stays in the cache for the scan.
+fn next_block_comment(source: &[u8], start: usize) -> usize {
+    const STRIDE: usize = 32 << 10;
+    let end = source.len().min(start + STRIDE);
+    memmem::find(&source[start..source.len().min(end + 1)], b"/*").map_or(end, |at| start + at)
+}
+
 struct Scanner<'s> {
     cur: Cursor<'s>,
-    /// The next `/*`, whether or not it starts a comment. It is stale once the scan has passed it.
+    /// The next `/*`, whether or not it starts a comment, or else how far there is none. It is stale once the scan is there.
     block_comment: usize,
 }
 
@@ -198,8 +204,8 @@ impl Scanner<'_> {
         // `position` is always outside strings and comments.
         let (mut position, mut depth) = (self.cur.position() + 1, 1);
         while depth > 0 {
-            if self.block_comment < position {
-                self.block_comment = memmem::find(&source[position..], b"/*").map_or(source.len(), |at| position + at);
+            if self.block_comment <= position {
+                self.block_comment = next_block_comment(source, position);
             }
             let found = memchr3(open, close, b'"', &source[position..self.block_comment]);
             let found = found.map_or(self.block_comment, |at| position + at);
@@ -209,10 +215,11 @@ impl Scanner<'_> {
                 None => return self.cur.fail(format!("this '{}' is never closed", char::from(open))),
                 _ if line_mark == Some(b';') => found + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 Some(b'"') => self.cur.end_of_string(found)?,
-                Some(b'/') => match memmem::find(&rest[2..], b"*/") {
+                Some(b'/') if rest.starts_with(b"/*") => match memmem::find(&rest[2..], b"*/") {
                     Some(length) => found + length + 4,
                     None => return fail(found, "this comment is never closed"),
                 },
+                Some(&other) if other != open && other != close => found,
                 Some(&bracket) => {
                     depth += if bracket == open { 1 } else { -1_i64 };
                     found + 1

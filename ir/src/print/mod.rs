@@ -13,18 +13,18 @@ mod metadata;
 pub(crate) mod names;
 mod numbering;
 pub(crate) mod numbers;
+mod sequencer;
 mod writer;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::io;
-use std::sync::Mutex;
 
 use cranelift_entity::SecondaryMap;
 
 use self::body::BodyWriter;
 use self::locals::Locals;
 use self::numbering::Numbering;
+use self::sequencer::Sequencer;
 use self::writer::Writer;
 use crate::support::parallel::{batches, map_with};
 use crate::{Block, ConstKind, Context, Function, Global, GlobalKind, Inst, Md, Module, Symbol, Type, Value};
@@ -79,32 +79,6 @@ enum Piece<'a> {
     Nodes(&'a [Md]),
 }
 
-/// Writes pieces in order, whatever order they are finished in.
-struct Sequencer<W> {
-    out: W,
-    next: usize,
-    waiting: BTreeMap<usize, Vec<u8>>,
-    /// Buffers that have been written, to be filled again.
-    spare: Vec<Vec<u8>>,
-    result: io::Result<()>,
-}
-
-impl<W: io::Write> Sequencer<W> {
-    /// Takes the text of one piece, and returns an empty buffer.
-    fn submit(&mut self, index: usize, text: Vec<u8>) -> Vec<u8> {
-        self.waiting.insert(index, text);
-        while let Some(mut text) = self.waiting.remove(&self.next) {
-            if self.result.is_ok() {
-                self.result = self.out.write_all(&text);
-            }
-            text.clear();
-            self.spare.push(text);
-            self.next += 1;
-        }
-        self.spare.pop().unwrap_or_default()
-    }
-}
-
 /// Writes the text of `module`, using the threads of the current rayon pool. `out` needs no buffer.
 pub fn print_module(module: &Module, out: impl io::Write + Send) -> io::Result<()> {
     let ctx = &module.ctx;
@@ -123,7 +97,7 @@ pub fn print_module(module: &Module, out: impl io::Write + Send) -> io::Result<(
     pieces.push(Piece::Tables);
     pieces.extend(numbering.nodes.chunks(BATCH_INSTS / 2).map(Piece::Nodes));
 
-    let sequencer = Mutex::new(Sequencer { out, next: 0, waiting: BTreeMap::new(), spare: Vec::new(), result: Ok(()) });
+    let sequencer = Sequencer::new(out);
     let new_state = || (Writer::new(ctx, &numbering), Locals::default());
     map_with(&pieces, new_state, |(w, locals), index, piece| {
         match *piece {
@@ -134,10 +108,9 @@ pub fn print_module(module: &Module, out: impl io::Write + Send) -> io::Result<(
             Piece::Tables => tables(w),
             Piece::Nodes(nodes) => _ = w.join(nodes.iter().copied(), "", Writer::node_definition),
         }
-        w.out = sequencer.lock().expect("writing does not panic").submit(index, std::mem::take(&mut w.out));
+        w.out = sequencer.submit(index, std::mem::take(&mut w.out));
     });
-    let mut sequencer = sequencer.into_inner().expect("writing does not panic");
-    sequencer.result.and_then(|()| sequencer.out.flush())
+    sequencer.finish()
 }
 
 fn function(w: &mut Writer, locals: &mut Locals, global: Global, body: Option<&Function>) {

@@ -22,7 +22,11 @@ pub(super) struct Writer<'a> {
     /// Text that has been printed before, and for each [`Cache`] where in it each entity's is.
     pool: Vec<u8>,
     spans: [Vec<(u32, u32)>; 3],
+    misses: usize,
 }
+
+/// The tables are as long as the module's, which a writer of one instruction must not pay for.
+const MISSES_BEFORE_CACHING: usize = 64;
 
 /// Longer text is rarely repeated, and is not kept.
 const LONGEST_CACHED: usize = 512;
@@ -39,7 +43,7 @@ static DIGIT_PAIRS: [[u8; 2]; 100] = {
 
 impl<'a> Writer<'a> {
     pub fn new(ctx: &'a Context, numbering: &'a Numbering) -> Self {
-        Self { ctx, numbering, out: Vec::new(), pool: Vec::new(), spans: Default::default() }
+        Self { ctx, numbering, out: Vec::new(), pool: Vec::new(), spans: Default::default(), misses: 0 }
     }
 
     #[inline(always)]
@@ -190,6 +194,10 @@ impl<'a> Writer<'a> {
     ) -> &mut Self {
         let start = self.out.len();
         print(self, entity);
+        self.misses += 1;
+        if self.misses < MISSES_BEFORE_CACHING {
+            return self;
+        }
         let (text, spans) = (&self.out[start..], &mut self.spans[cache as usize]);
         if let (..=LONGEST_CACHED, Ok(place)) = (text.len(), u32::try_from(self.pool.len())) {
             spans.resize(spans.len().max(entity.index() + 1), (0, 0));

@@ -70,7 +70,7 @@ impl<'a> BodyChecker<'a> {
                     }
                     _ => checker.instruction(inst, op, &types),
                 });
-                follows_phi = op == Op::Phi;
+                follows_phi = matches!(op, Op::Phi);
                 verdict.map_err(|rule| VerifyError::new(subject, rule))?;
                 if func.attachments(inst) != Attachments::EMPTY {
                     checker.attachments(inst).map_err(|rule| VerifyError::new(subject, rule))?;

@@ -1,7 +1,8 @@
 //! What the C and C++ standards promise of their library functions.
 
 use memopt_ir::{
-    AttrKind, CaptureInfo, Captures, Context, FloatKind, Global, MemoryEffects, MemoryKind, ModRef, Type, TypeKind,
+    AttrKind, CaptureInfo, Captures, Context, FloatKind, FunctionType, Global, MemoryEffects, MemoryKind, ModRef, Type,
+    TypeKind,
 };
 
 /// A function's part in managing memory.
@@ -88,8 +89,34 @@ pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static Librar
     let data = ctx.global(global);
     data.function().filter(|decl| !decl.is_defined)?;
     let ty = ctx.function_type(data.value_type).filter(|ty| !ty.variadic)?;
+    TABLE.iter().find(|entry| {
+        has_signature(ctx, ty, entry.signature)
+            && entry.names.split(' ').any(|name| is_called(ctx.symbol(data.name), name))
+    })
+}
+
+/// The entry for the function called `name`.
+pub(super) fn named(name: &str) -> Option<&'static LibraryFunction> {
+    TABLE.iter().find(|entry| entry.names.split(' ').any(|listed| listed == name))
+}
+
+/// Whether `global` declares one of the functions that take a format. The table leaves them out, since what they do to
+/// memory depends on that format.
+pub(super) fn is_formatter(ctx: &Context, global: Global) -> bool {
+    let data = ctx.global(global);
+    let signature = match ctx.symbol(data.name) {
+        b"printf" => "ip",
+        b"sprintf" => "ipp",
+        b"snprintf" => "ipzp",
+        _ => return false,
+    };
+    data.is_declaration()
+        && ctx.function_type(data.value_type).is_some_and(|ty| ty.variadic && has_signature(ctx, ty, signature))
+}
+
+fn has_signature(ctx: &Context, ty: &FunctionType, letters: &str) -> bool {
     let size_bits = ctx.index_bits(Type::PTR);
-    let fits = |letter: u8, ty: Type| match (letter, ctx.type_kind(ty)) {
+    let fits = |(letter, &ty): (u8, &Type)| match (letter, ctx.type_kind(ty)) {
         (b'v', _) => ty == Type::VOID,
         (b'i', _) => ctx.int_bits(ty) == Some(size_bits.min(32)),
         (b'z', _) => ctx.int_bits(ty) == Some(size_bits),
@@ -97,15 +124,7 @@ pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static Librar
         (b'd', kind) => matches!(kind, TypeKind::Float(FloatKind::Double)),
         _ => ty == Type::PTR,
     };
-    TABLE.iter().find(|entry| {
-        entry.signature.len() == ty.params.len() + 1
-            && entry
-                .signature
-                .bytes()
-                .zip([&ty.result].into_iter().chain(&ty.params))
-                .all(|(letter, &ty)| fits(letter, ty))
-            && entry.names.split(' ').any(|name| is_called(ctx.symbol(data.name), name))
-    })
+    letters.len() == ty.params.len() + 1 && letters.bytes().zip([&ty.result].into_iter().chain(&ty.params)).all(fits)
 }
 
 fn is_called(symbol: &[u8], name: &str) -> bool {

@@ -37,7 +37,13 @@ pub fn library_attributes(module: &Module) -> Vec<(Global, AttrList)> {
     ctx.globals().filter_map(describe).collect()
 }
 
-fn extended(ctx: &Context, old: AttrList, known: &LibraryFunction, memory: MemoryEffects, params: usize) -> AttrList {
+pub(super) fn extended(
+    ctx: &Context,
+    old: AttrList,
+    known: &LibraryFunction,
+    memory: MemoryEffects,
+    params: usize,
+) -> AttrList {
     use AttrKind::{
         AllocAlign, AllocatedPointer, Memory, MustProgress, NoAlias, NoCallback, NoFree, NoUndef, NoUnwind,
     };

@@ -3,6 +3,7 @@
 //! This is the only place that reads attributes to answer that. A call of which nothing is known does everything.
 
 mod allocation;
+mod builtins;
 pub(crate) mod call_graph;
 pub(crate) mod library;
 pub(crate) mod library_attributes;
@@ -15,7 +16,6 @@ use memopt_ir::{
 };
 
 pub use self::allocation::{Allocation, InitialBytes};
-use self::library::LibraryFunction;
 pub use self::uses::UseEffect;
 use crate::ModuleFacts;
 
@@ -206,10 +206,16 @@ impl<'a> Effects<'a> {
             Op::Resume => true,
             Op::CleanupRet => self.func.operands(inst).len() == 1,
             Op::Invoke(_) => {
-                !self.call(inst).has(AttrKind::NoUnwind) && !self.pad_of(inst).is_some_and(|pad| self.catches_all(pad))
+                !self.never_unwinds(&self.call(inst)) && !self.pad_of(inst).is_some_and(|pad| self.catches_all(pad))
             }
             _ => behavior.may_unwind,
         }
+    }
+
+    /// Whether no exception comes out of the callee.
+    #[doc(hidden)]
+    pub fn never_unwinds(&self, call: &Call) -> bool {
+        call.has(AttrKind::NoUnwind) || self.is_leaf_library_call(call)
     }
 
     fn bundle_effects(&self, call: &Call) -> MemoryEffects {
@@ -217,27 +223,6 @@ impl<'a> Effects<'a> {
             b"ptrauth" | b"kcfi" | b"convergencectrl" => effects,
             b"deopt" | b"funclet" => effects | MemoryEffects::READ,
             _ => MemoryEffects::ANY,
-        })
-    }
-
-    /// The library function that `call` is allowed to be taken for.
-    #[inline]
-    fn library_function(&self, call: &Call) -> Option<&'static LibraryFunction> {
-        let target = call.target?;
-        let function =
-            self.facts.library_function(target).filter(|_| library::is_c_convention(call.sig.calling_convention))?;
-        let name = self.ctx.symbol(self.ctx.global(target).name);
-        let is_opaque = call.has(AttrKind::NoBuiltin) && !call.has(AttrKind::Builtin)
-            || call.has(AttrKind::StrictFP)
-            || !self.allows_builtin(name);
-        (!is_opaque).then_some(function)
-    }
-
-    /// Whether this function may rely on, and so also gain a call of, the library function `name`.
-    pub fn allows_builtin(&self, name: &[u8]) -> bool {
-        !self.func.attrs(self.ctx).strings().any(|(key, _)| {
-            let key = self.ctx.symbol(key);
-            key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name)
         })
     }
 

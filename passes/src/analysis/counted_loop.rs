@@ -14,10 +14,12 @@
 use memopt_ir::cfg::{Flow, Loop};
 use memopt_ir::facts::Known;
 use memopt_ir::{
-    BinOp, Block, CastOp, Context, Cursor, Flags, Function, Inst, IntPred, Op, Type, Value, constant_gep_offset,
+    BinOp, Block, CastOp, Context, Cursor, Flags, Function, Inst, IntPred, Op, Position, Type, Value,
+    constant_gep_offset,
 };
 use rustc_hash::FxHashSet;
 
+use super::guards::{self, Orders};
 use crate::utils::copies::{can_copy, size_of};
 
 /// A loop with a preheader and one latch.
@@ -173,7 +175,7 @@ impl ExitTest {
     }
 
     /// Whether the loop is certain to end, and [`ExitTest::build_back_edges`] can say when. A step of one meets the bound
-    /// before it can wrap past it, and an `inbounds` pointer that missed its bound would become poison.
+    /// before it can wrap past it. Any other counter needs a flag, by which it would become poison if it missed its bound.
     pub(crate) fn is_countable(&self, ctx: &Context, func: &Function) -> bool {
         let ty = func.inst_type(self.counter.phi);
         if ty == Type::PTR {
@@ -182,11 +184,53 @@ impl ExitTest {
                 && ctx.data_layout().pointer_bits(0) == bits
                 && !ctx.data_layout().is_non_integral(0);
         }
-        let meets = matches!(
+        let has = |flag| self.tests_next && func.flags(self.counter.next).contains(flag);
+        let cannot_pass = match (self.relation, self.counter.step > 0) {
+            (IntPred::Ult | IntPred::Ule, true) => has(Flags::NUW),
+            (IntPred::Slt | IntPred::Sle, true) | (IntPred::Sgt | IntPred::Sge, false) => has(Flags::NSW),
+            _ => false,
+        };
+        (self.meets_bound() || cannot_pass) && ctx.int_bits(ty).is_some_and(|bits| (2..=64).contains(&bits))
+    }
+
+    /// Whether the counter takes every value on its way, and stops at the bound.
+    fn meets_bound(&self) -> bool {
+        matches!(
             (self.relation, self.counter.step),
             (IntPred::Ne | IntPred::Ult | IntPred::Slt, 1) | (IntPred::Ne | IntPred::Ugt | IntPred::Sgt, -1)
-        );
-        meets && ctx.int_bits(ty).is_some_and(|bits| (2..=64).contains(&bits))
+        )
+    }
+
+    /// Whether the value that ends a countable loop, which is entered from `block`, is the bound itself.
+    fn is_exact(&self, ctx: &Context, func: &Function, block: Block) -> bool {
+        self.relation == IntPred::Ne
+            || self.meets_bound() && self.tests_next && self.starts_short_of_bound(ctx, func, block)
+    }
+
+    /// Whether the last step of an integer counter takes it to the bound, in a countable loop with one exit.
+    pub(crate) fn ends_at_bound(&self, ctx: &Context, func: &Function, it: &SimpleLoop) -> bool {
+        self.tests_next && func.inst_type(self.counter.phi) != Type::PTR && self.is_exact(ctx, func, it.preheader)
+    }
+
+    /// Whether the branches before `block` show that the counter starts short of its bound, as a rotated loop's do.
+    fn starts_short_of_bound(&self, ctx: &Context, func: &Function, block: Block) -> bool {
+        /// A preheader is seldom further from the test before its loop.
+        const MAX_EDGES: usize = 3;
+        let (guards, start) = (guards::on_the_way_to(ctx, func, block, MAX_EDGES), self.counter.start);
+        let guarded = |value: Value, bits: u32| {
+            let leaf = |value, bits| Known::of_leaf(ctx, func, value, bits);
+            let bounds = guards.iter().flat_map(|guard| guard.bounds(ctx, func, leaf)).filter(|it| it.0 == value);
+            bounds.fold(leaf(value, bits), |known, (_, bound)| known.intersect(bound).unwrap_or(known))
+        };
+        let by_ranges = || {
+            let bits = Known::width(ctx, func, start)?;
+            let computed =
+                self.bound.as_inst().map(|it| Known::of_inst(ctx, func, it, bits, &mut |it, bits| guarded(it, bits)));
+            let bound = guarded(self.bound, bits).intersect(computed.unwrap_or(Known::any(bits)))?;
+            guarded(start, bits).compare(self.relation, bound)
+        };
+        let orders = guards.iter().fold(Orders::ANY, |orders, guard| orders.and(guard.orders(start, self.bound)));
+        orders.decide(self.relation).or_else(by_ranges) == Some(true)
     }
 
     /// Computes how many times a countable loop takes its back edge, unsigned and in the counter's width.
@@ -199,13 +243,26 @@ impl ExitTest {
         };
         let [start, mut bound] = [start, self.bound].map(|end| cursor.cast(CastOp::PtrToInt, end, ty));
         let first = cursor.binary(BinOp::Add, start, ctx.int(ty, if self.tests_next { step.into() } else { 0 }).into());
-        if self.relation != IntPred::Ne {
-            let goes_on = cursor.icmp(self.relation, first, bound);
+        let block = match cursor.position {
+            Position::Before(inst) => cursor.func.block_of(inst),
+            Position::End(block) => block,
+        };
+        let goes_on = (!self.is_exact(ctx, cursor.func, block)).then(|| cursor.icmp(self.relation, first, bound));
+        if let Some(goes_on) = goes_on.filter(|_| self.meets_bound()) {
             bound = cursor.select(goes_on, bound, first);
         }
         let distance =
             if step > 0 { cursor.binary(BinOp::Sub, bound, first) } else { cursor.binary(BinOp::Sub, first, bound) };
-        cursor.binary(BinOp::UDiv, distance, ctx.uint(ty, step.unsigned_abs().into()).into())
+        let [zero, one, stride] = [0, 1, step.unsigned_abs()].map(|it| Value::from(ctx.uint(ty, it.into())));
+        let Some(goes_on) = goes_on.filter(|_| !self.meets_bound()) else {
+            return cursor.binary(BinOp::UDiv, distance, stride);
+        };
+        // One back edge for the first value, and one for each whole step from there to the last that passes the test.
+        let is_strict = matches!(self.relation, IntPred::Ult | IntPred::Slt | IntPred::Sgt);
+        let room = cursor.binary(BinOp::Sub, distance, if is_strict { one } else { zero });
+        let steps = cursor.binary(BinOp::UDiv, room, stride);
+        let count = cursor.binary(BinOp::Add, steps, one);
+        cursor.select(goes_on, count, zero)
     }
 }
 

@@ -42,6 +42,19 @@ impl Orders {
         Self(self.0 & other.0)
     }
 
+    /// The orders of `a` and `c`, if these are the orders of `a` and `b`, and `next` those of `b` and `c`.
+    pub(crate) fn then(self, next: Self) -> Self {
+        use IntPred::{Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let both = [self, next];
+        let chained = [(Ule, Ult), (Uge, Ugt), (Sle, Slt), (Sge, Sgt)].into_iter();
+        chained.filter(|&(weak, _)| both.iter().all(|it| it.decide(weak) == Some(true))).fold(
+            Self::ANY,
+            |orders, (weak, strict)| {
+                orders.and(Self::of(if both.iter().any(|it| it.decide(strict) == Some(true)) { strict } else { weak }))
+            },
+        )
+    }
+
     /// The outcome of a comparison, if it is the same for all the orders.
     pub(crate) fn decide(self, relation: IntPred) -> Option<bool> {
         let holding = self.and(Self::of(relation));
@@ -95,14 +108,37 @@ pub(crate) fn of_condition(func: &Function, condition: Value, holds: bool, guard
             (Op::Select, &[a, other, b], false) if other == yes => pending.extend([(a, false), (b, false)]),
             (Op::Binary(BinOp::Xor), &[a, one], _) if one == yes => pending.push((a, !holds)),
             (Op::ICmp(relation), &[left, right], _) => {
-                guards.push(Guard { relation: if holds { relation } else { relation.inverse() }, left, right });
+                let guard = Guard { relation: if holds { relation } else { relation.inverse() }, left, right };
+                guards.push(guard);
+                guards.extend(guard.of_addend(func));
             }
             _ => {}
         }
     }
 }
 
+/// What holds at the end of `block`, by the few edges before it that are the only way there.
+pub(crate) fn on_the_way_to(ctx: &Context, func: &Function, block: Block, edges: usize) -> Guards {
+    let mut guards = Guards::new();
+    let way = std::iter::successors(Some(block), |&to| func.single_predecessor(to)).take(edges);
+    for (from, to) in way.filter_map(|to| Some((func.single_predecessor(to)?, to))) {
+        on_edge(ctx, func, from, to, &mut guards);
+    }
+    guards
+}
+
 impl Guard {
+    /// If a sum that does not wrap is below a bound, so is its first term.
+    fn of_addend(self, func: &Function) -> Option<Self> {
+        let (sum, relation, bound) = match self.relation {
+            IntPred::Ult | IntPred::Ule => (self.left, self.relation, self.right),
+            IntPred::Ugt | IntPred::Uge => (self.right, self.relation.swapped(), self.left),
+            _ => return None,
+        };
+        let (add, Op::Binary(BinOp::Add)) = func.def(sum)? else { return None };
+        func.flags(add).contains(Flags::NUW).then(|| Self { relation, left: func.operand(add, 0), right: bound })
+    }
+
     /// The orders of `left` and `right` that the guard allows.
     pub(crate) fn orders(self, left: Value, right: Value) -> Orders {
         match (self.left, self.right) {

@@ -7,6 +7,7 @@ pub(crate) mod guards;
 pub(crate) mod liveness;
 pub(crate) mod loop_overwrite;
 pub(crate) mod must_execute;
+pub(crate) mod non_null;
 pub(crate) mod owners;
 pub(crate) mod redundancy;
 pub(crate) mod require;

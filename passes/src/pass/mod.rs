@@ -103,6 +103,9 @@ pub struct RunOptions {
     /// Note which pass removes each access.
     #[doc(hidden)]
     pub lists_removals: bool,
+    /// Let the instructions and blocks be renumbered between passes, which is quicker. Nobody keeps an index.
+    #[doc(hidden)]
+    pub may_renumber: bool,
     /// Have `aa-eval` print every answer, and not only the totals.
     pub print_alias_answers: bool,
     /// Have `aa-eval` print the answers of these kinds.

@@ -40,7 +40,8 @@ impl ModuleUnit<'_> {
 
     /// Drops the summaries and points-to sets, after a change to what the functions' arguments or objects are.
     pub(crate) fn forget_facts(&mut self) {
-        *self.facts = ModuleFacts::new(self.module, self.facts.options.clone());
+        let align = self.facts.largest_access_align();
+        *self.facts = ModuleFacts::with_access_align(self.module, self.facts.options.clone(), align);
     }
 
     /// Remarks on the module.

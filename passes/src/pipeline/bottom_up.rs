@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Step;
-use super::manager::{Job, Observer, RunError, Shared, catch_panic, is_optimized};
+use super::manager::{Job, Observer, RunError, Shared, catch_panic, is_optimized, may_compact};
 use crate::pass::callees::{Callees, Standing};
 use crate::pass::unit::Analyses;
 use crate::utils::references;
@@ -290,6 +290,10 @@ impl Walk {
                 }
             }
             task.sole_call_depth = analyses.sole_call_depth;
+            if may_compact(options, facts) {
+                drop(analyses);
+                task.func.compact();
+            }
             None
         };
         let failure = if is_shared && memopt_ir::may_use_threads() {

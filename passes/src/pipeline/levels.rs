@@ -65,7 +65,7 @@ pub(super) fn default(level: &str) -> Option<String> {
            memcpyopt,sroa,gvn<spare-registers>,instcombine,jump-threading,correlated-propagation,adce,\
            simplifycfg<speculate-blocks;hoist-common-insts;sink-common-insts>,function-attrs),\
          elim-avail-extern,globaldce,globalopt,argpromotion,deadargelim,function-attrs,dead-on-return,\
-         require<selective-points-to>,{POINTS_TO},lower-constant-intrinsics,{MEMORY},\
+         require<selective-points-to>,{POINTS_TO},lower-constant-intrinsics,aggressive-instcombine,{MEMORY},\
          simplifycfg<switch-to-lookup>,{unroll},instcombine,simplifycfg<speculate-blocks>,tailcallelim,globaldce"
     ))
 }

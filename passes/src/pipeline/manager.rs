@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use bumpalo::Bump;
 use memopt_ir::debug_info::settle_records;
-use memopt_ir::{AttrKind, Context, Function, Module};
+use memopt_ir::{Align, AttrKind, Context, Function, Module};
 use memopt_memssa::ModuleFacts;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -86,10 +86,17 @@ pub fn run(
     mut observer: Option<&mut dyn Observer>,
 ) -> Result<Outcome, RunError> {
     let mut outcome = Outcome::default();
-    let mut facts = ModuleFacts::new(module, options.analysis.clone());
+    let asks_alignment = options.remarks
+        || pipeline.steps.iter().flat_map(Step::passes).any(|step| step.is_hosts() || step.name() == "heap-to-stack");
+    let mut facts = match asks_alignment || observer.is_some() {
+        true => ModuleFacts::new(module, options.analysis.clone()),
+        false => ModuleFacts::with_access_align(module, options.analysis.clone(), Align::MAX),
+    };
     let mut has_new_sets = false;
     // A host's pass ends its stage, since it may make the facts untrue.
-    for stage in pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()) {
+    let mut stages =
+        pipeline.steps.chunk_by(|a, b| a.is_function_pass() && b.is_function_pass() && !a.is_hosts()).peekable();
+    while let Some(stage) = stages.next() {
         let mut unit = ModuleUnit { module, facts: &mut facts, outcome: &mut outcome, has_new_sets };
         has_new_sets = crate::analysis::require::computes_sets(stage[0].name());
         if let Step::BottomUp(steps) = &stage[0] {
@@ -101,7 +108,10 @@ pub fn run(
             });
             let jobs = match observer.as_deref_mut() {
                 Some(observer) => run_observed(module, &facts, stage, options, observer)?,
-                None => run_in_parallel(module, &facts, stage, options)?,
+                None => {
+                    let compacts = stages.peek().is_some() && may_compact(options, &facts);
+                    run_in_parallel(module, &facts, stage, options, compacts)?
+                }
             };
             jobs.into_iter().for_each(|job| job.report_to(&mut outcome));
         } else {
@@ -189,11 +199,17 @@ pub(super) fn is_optimized(ctx: &Context, func: &Function) -> bool {
     !func.attrs(ctx).has(AttrKind::OptimizeNone)
 }
 
+/// Whether no remark and no points-to set names an instruction by its index.
+pub(super) fn may_compact(options: &RunOptions, facts: &ModuleFacts) -> bool {
+    options.may_renumber && !options.remarks && !options.lists_removals && facts.points_to().is_none()
+}
+
 fn run_in_parallel(
     module: &mut Module,
     facts: &ModuleFacts,
     stage: &[Step],
     options: &RunOptions,
+    compacts: bool,
 ) -> Result<Vec<Job>, RunError> {
     let ctx = &module.ctx;
     let mut queue: Vec<_> = module.functions.iter_mut().filter(|func| is_optimized(ctx, func)).enumerate().collect();
@@ -205,6 +221,10 @@ fn run_in_parallel(
         let result = stage.iter().try_for_each(|step| {
             job.run(Shared { ctx, facts, options, scratch, callees: None }, func, &mut analyses, step)
         });
+        if compacts && result.is_ok() {
+            drop(analyses);
+            func.compact();
+        }
         options.progress.iter().for_each(|progress| progress.advance());
         (place, result.map(|()| job))
     };

@@ -64,6 +64,7 @@ pub fn all_passes() -> &'static [&'static PassInfo] {
         &crate::transforms::loops::loop_unswitch::PASS,
         &crate::transforms::scalar::instcombine::PASS,
         &crate::transforms::scalar::reassociate::PASS,
+        &crate::transforms::scalar::aggressive_instcombine::PASS,
         &crate::transforms::loops::loop_versioning::PASS,
         &crate::transforms::ipo::dead_on_return::PASS,
         &crate::transforms::ipo::dead_fields::PASS,

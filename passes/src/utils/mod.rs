@@ -8,6 +8,7 @@ pub(crate) mod copies;
 pub(crate) mod dead_code;
 pub(crate) mod edges;
 pub(crate) mod flags;
+pub(crate) mod library;
 pub(crate) mod loop_form;
 pub(crate) mod references;
 pub(crate) mod scopes;

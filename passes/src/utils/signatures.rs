@@ -41,11 +41,14 @@ fn mentions(ctx: &Context, func: &Function) -> Vec<(Global, Option<Inst>)> {
     let (is_optimized, mut found) = (!func.attrs(ctx).has(AttrKind::OptimizeNone), Vec::new());
     for inst in func.all_insts() {
         let mut operands = func.operands(inst);
-        if let Some(call) = func.as_call(ctx, inst) {
+        if let Some(sig) = func.op(inst).call_sig() {
             // Both ends of a `musttail` call must keep their types, and its result must be returned.
-            if call.sig.tail == Some(TailKind::MustTail) {
+            if ctx.call_sig(sig).tail == Some(TailKind::MustTail) {
                 found.push((func.global(), None));
-            } else if let Some(callee) = call.target
+            } else if ctx.as_global(operands[0]).is_some_and(|callee| !ctx.global(callee).linkage.is_local()) {
+                operands = &operands[1..];
+            } else if let Some(call) = func.as_call(ctx, inst)
+                && let Some(callee) = call.target
                 // A replaced `operator new` is known by its prototype, and has to stay the partner of its `delete`.
                 && !call.has(AttrKind::Builtin)
                 && is_optimized
@@ -53,7 +56,7 @@ fn mentions(ctx: &Context, func: &Function) -> Vec<(Global, Option<Inst>)> {
                 && ctx.global(callee).function().is_some_and(|it| it.calling_convention == call.sig.calling_convention)
                 && !matches!(func.op(inst), Op::CallBr(_))
             {
-                found.extend(ctx.global(callee).linkage.is_local().then_some((callee, Some(inst))));
+                found.push((callee, Some(inst)));
                 operands = &operands[1..];
             }
         }

@@ -3,6 +3,7 @@
 //! The data of instructions is here; their order is in `layout`, their operands and use lists in `operands`, and the
 //! edits that change the control-flow graph in `edges`.
 
+mod compact;
 mod edges;
 mod layout;
 mod operands;

@@ -56,7 +56,7 @@ impl Function {
 
     /// Makes a slot hold `value`.
     pub fn set_use(&mut self, slot: Use, value: Value) {
-        if value.as_block().is_some() && self.op(self.user(slot)) != Op::Phi {
+        if value.as_block().is_some() && !matches!(self.op(self.user(slot)), Op::Phi) {
             self.cfg_version += 1;
         }
         self.unlink(slot);
@@ -181,6 +181,39 @@ impl Function {
         self.link(slot);
     }
 
+    /// Keeps only the slots of the instructions that are in a block, with their users and values renamed. Returns the new
+    /// place of each old slot, for the heads of the use lists.
+    pub(super) fn compact_operands(
+        &mut self,
+        rename_user: impl Fn(Inst) -> Inst,
+        rename: impl Fn(Value) -> Value,
+    ) -> Vec<PackedOption<Use>> {
+        // An instruction that was made and never placed is still on the lists of its operands.
+        for unplaced in self.insts.keys() {
+            if !self.is_live(unplaced) {
+                self.unlink_operands(unplaced);
+            }
+        }
+        let (mut places, mut order) = (vec![PackedOption::default(); self.operands.len()], Vec::new());
+        for data in self.insts.values_mut().filter(|data| data.block.is_some()) {
+            let first = std::mem::replace(&mut data.first_operand, order.len() as u32);
+            for slot in first..first + data.operand_count {
+                places[slot as usize] = Use::new(order.len()).into();
+                order.push(slot);
+            }
+        }
+        let moved = |slot: PackedOption<Use>| slot.expand().map_or(slot, |slot| places[slot.index()]);
+        let room = order.len() + order.len() / 8;
+        let (mut operands, mut links) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        for slot in order {
+            let UseLink { user, previous, next } = self.links[slot as usize];
+            operands.push(rename(self.operands[slot as usize]));
+            links.push(UseLink { user: rename_user(user), previous: moved(previous), next: moved(next) });
+        }
+        (self.operands, self.links) = (operands, links);
+        places
+    }
+
     pub(super) fn unlink_operands(&mut self, inst: Inst) {
         let first = self.insts[inst].first_operand as usize;
         for index in first..first + self.operands(inst).len() {
@@ -211,7 +244,7 @@ impl Function {
     #[inline]
     fn link(&mut self, slot: Use) {
         let value = self.operands[slot.index()];
-        if value.as_block().is_some() && self.op(self.user(slot)) == Op::Phi {
+        if value.as_block().is_some() && matches!(self.op(self.user(slot)), Op::Phi) {
             return;
         }
         let Some(head) = self.list_head(value) else { return };

@@ -85,7 +85,7 @@ impl Conditions {
     #[inline]
     pub(crate) fn substitute(&self, editor: &mut Editor, inst: Inst) {
         // A phi's operands are used in its predecessors.
-        if editor.func().op(inst) == Op::Phi {
+        if matches!(editor.func().op(inst), Op::Phi) {
             return;
         }
         let block = editor.func().block_of(inst);

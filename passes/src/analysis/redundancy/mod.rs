@@ -78,7 +78,7 @@ impl Values {
         if is_call && (may_write() || !view.effects().is_repeatable_call(inst)) {
             self.conditions.note_assumption(&view, inst);
             return None;
-        } else if !is_call && !op.is_arithmetic() && op != Op::Phi {
+        } else if !is_call && !op.is_arithmetic() && !matches!(op, Op::Phi) {
             return None;
         }
         let is_unchanged = |earlier| {
@@ -99,7 +99,7 @@ impl Values {
 #[inline]
 fn pointer_difference(view: &View, inst: Inst) -> Option<Value> {
     let (ctx, func) = (view.ctx, view.func);
-    if func.op(inst) != Op::Binary(BinOp::Sub) {
+    if !matches!(func.op(inst), Op::Binary(BinOp::Sub)) {
         return None;
     }
     let address = |position| {

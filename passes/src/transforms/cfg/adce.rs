@@ -51,7 +51,7 @@ fn run(unit: &mut Unit) {
     let flow = unit.flow();
     let needed = find_needed(unit.effects(), &flow);
     let func = unit.func();
-    let is_needless = |&inst: &Inst| !needed.contains(inst.index()) && func.op(inst) != Op::Br;
+    let is_needless = |&inst: &Inst| !needed.contains(inst.index()) && !matches!(func.op(inst), Op::Br);
     let needless: Vec<Inst> = func.all_insts().filter(is_needless).collect();
     if needless.is_empty() {
         return;

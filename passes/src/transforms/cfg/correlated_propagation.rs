@@ -12,11 +12,11 @@
 //! One walk of the dominator tree keeps a bound for each integer, and the possible orders of each pair that has been
 //! compared. Entering a block by its only edge narrows them, and leaving its subtree undoes that.
 //!
-//! Cost: linear. Nothing is computed on demand, so no query searches the graph.
+//! Cost: linear. The searches for a counter's range and for a null pointer have a fixed size.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::cfg::Flow;
-use memopt_ir::facts::Known;
+use memopt_ir::facts::{Known, Ranges};
 use memopt_ir::{
     BinOp, Block, CastOp, Const, Context, Flags, Function, Inst, IntPred, Intrinsic, Op, Type, Value, ValueKind,
 };
@@ -24,6 +24,7 @@ use memopt_memssa::{Effects, ModuleFacts};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::guards::{self, Guard, Guards, Orders};
+use crate::analysis::non_null::is_non_null;
 use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::edges::set_terminator;
@@ -42,8 +43,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("correlated-propagation", "Uses the ranges that branches imply", Action::Function(run))
 };
 
-/// How many of a pointer's uses are searched for an access, which shows that it is not null.
-const MAX_USES: usize = 16;
+/// How many of the latest facts are searched for a value between two that are compared.
+const MAX_RECENT_FACTS: usize = 32;
 /// Larger phis learn nothing from their edges.
 const MAX_INCOMING: usize = 16;
 
@@ -212,7 +213,9 @@ impl Walk<'_> {
         let known = match op {
             Op::Phi => {
                 Known::of_phi(ctx, self.func, inst, bits, &mut |value, from| self.on_edge(inst, value, from, bits))
+                    .map(|known| self.bound_counter(inst, known))
             }
+            Op::Binary(BinOp::Sub) if self.func.flags(inst).contains(Flags::NSW) => self.difference(inst, bits),
             Op::ICmp(relation) => self.compare(inst, relation).map(|holds| Known::exactly(holds.into(), 1)),
             _ => None,
         };
@@ -238,6 +241,15 @@ impl Walk<'_> {
         self.func.set_flags(inst, self.func.flags(inst) | flags);
     }
 
+    /// A difference that does not wrap is not negative if its operands are in order.
+    fn difference(&self, sub: Inst, bits: u32) -> Option<Known> {
+        self.orders(self.func.operand(sub, 0), self.func.operand(sub, 1))
+            .decide(IntPred::Sge)
+            .filter(|&holds| holds)?;
+        Known::of_inst(self.ctx, self.func, sub, bits, &mut |value, bits| self.known(value, bits))
+            .given(IntPred::Sge, Known::exactly(0, bits))
+    }
+
     /// Gives a flag's phi the constant that an edge implies, which `jump-threading` can then follow.
     fn decide_incoming(&mut self, phi: Inst, bits: u32) {
         let edges = self.func.incoming(phi).len();
@@ -256,24 +268,47 @@ impl Walk<'_> {
 
     fn compare(&self, test: Inst, relation: IntPred) -> Option<bool> {
         let (func, left, right) = (&*self.func, self.func.operand(test, 0), self.func.operand(test, 1));
-        let mut orders = self.orders(left, right);
-        let effects = Effects { ctx: self.ctx, func, facts: self.facts };
-        if self.ctx.is_zero(right) && func.type_of(self.ctx, left) == Type::PTR && !effects.is_null_valid() {
-            let is_earlier_access = |user: Inst| {
-                let access = func.as_load(user).map(|it| (it.pointer, it.access, it.ty));
-                let access = access.or_else(|| {
-                    func.as_store(user).map(|it| (it.pointer, it.access, func.type_of(self.ctx, it.value)))
-                });
-                access.is_some_and(|(pointer, access, ty)| {
-                    pointer == left && !access.volatile && self.ctx.store_bytes(ty) > Some(0)
-                }) && self.flow.cfg.is_reachable(func.block_of(user))
-                    && self.flow.precedes(func, user, test)
+        let (orders, effects) = (self.orders(left, right), Effects { ctx: self.ctx, func, facts: self.facts });
+        orders.decide(relation).or_else(|| {
+            let more = match () {
+                () if !right.is_const() && !matches!(relation, IntPred::Eq | IntPred::Ne) => {
+                    self.chained_orders(left, right)
+                }
+                () if self.ctx.is_zero(right) && is_non_null(effects, self.flow, left, test) => Orders::of(IntPred::Ne),
+                () => return None,
             };
-            if func.users(left).take(MAX_USES).any(is_earlier_access) {
-                orders = orders.and(Orders::of(IntPred::Ne));
-            }
+            orders.and(more).decide(relation)
+        })
+    }
+
+    /// What follows from the latest comparisons of `left` with a third value: `i < n` and `n <= length` give `i < length`.
+    fn chained_orders(&self, left: Value, right: Value) -> Orders {
+        let middles = self.undo.iter().rev().take(MAX_RECENT_FACTS).filter_map(|entry| match *entry {
+            Undo::Orders((first, middle), _) if first == left && !middle.is_const() => Some(middle),
+            _ => None,
+        });
+        middles.fold(Orders::ANY, |orders, middle| {
+            let is_part = || middle.as_inst().is_some_and(|it| self.func.operands(it).contains(&right));
+            let onward = match middle.as_inst().and_then(|it| self.func.intrinsic(self.ctx, it)) {
+                Some(Intrinsic::UMin) if is_part() => Orders::of(IntPred::Ule),
+                Some(Intrinsic::SMin) if is_part() => Orders::of(IntPred::Sle),
+                _ => self.orders(middle, right),
+            };
+            orders.and(self.orders(left, middle).then(onward))
+        })
+    }
+
+    /// Narrows what is known of a phi that heads a loop by the tests that let it go round.
+    fn bound_counter(&self, phi: Inst, known: Known) -> Known {
+        let (block, bits) = (self.func.block_of(phi), known.bits);
+        let closes_cycle = |&from: &Block| self.flow.cfg.rank(from) >= self.flow.cfg.rank(block);
+        if bits == 1 || !self.flow.cfg.predecessors(block).last().is_some_and(closes_cycle) {
+            return known;
         }
-        orders.decide(relation)
+        let range = Ranges { ctx: self.ctx, func: self.func, flow: Some(self.flow) }.signed(phi.into(), None);
+        let end = |end: i128| Known::exactly(end as u64, bits);
+        let above = known.given(IntPred::Sge, end(range.low));
+        above.and_then(|it| it.given(IntPred::Sle, end(range.high))).unwrap_or(known)
     }
 
     /// On non-negative operands, a signed operation is its unsigned twin, which is cheaper.

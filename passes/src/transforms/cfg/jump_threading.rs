@@ -51,7 +51,7 @@ const MAX_ROUNDS: usize = 3;
 fn run(unit: &mut Unit) {
     let ctx = unit.ctx;
     let max_size = if unit.effects().avoids_growth() { 2 } else { MAX_SIZE };
-    let mut room = unit.func().inst_capacity() / 2 + 64;
+    let mut room = None;
     for _ in 0..MAX_ROUNDS {
         let flow = unit.flow();
         let headers = find_headers(&flow.cfg);
@@ -63,12 +63,13 @@ fn run(unit: &mut Unit) {
                     jump_to(ctx, func, block, target);
                     report.count(&DECIDED);
                 } else if !headers.contains(target) {
-                    match check_copy(ctx, unit.func(), block, max_size.min(room)) {
+                    let room = room.get_or_insert_with(|| unit.func().all_insts().count() + 64);
+                    match check_copy(ctx, unit.func(), block, max_size.min(*room)) {
                         Ok(insts) => {
                             let (func, report) = unit.edit_freely();
                             thread(ctx, func, &sources, block, target);
                             report.passed(&THREADED, branch);
-                            room = room.saturating_sub(insts);
+                            *room = room.saturating_sub(insts);
                         }
                         Err(reason) => unit.report.missed(branch, reason),
                     }

@@ -14,11 +14,12 @@
 //! Cost: only innermost loops are unrolled, each to a fixed size.
 
 use memopt_ir::{BinOp, Block, Context, Cursor, Function, IntPred, MdKind, Op, Position, Value};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::counted_loop::{ExitTest, SimpleLoop};
 use crate::pass::Action;
 use crate::report::statistics;
-use crate::utils::copies::{Copies, is_intrinsic_call, repair_uses_after_loop};
+use crate::utils::copies::{Copies, is_intrinsic_call, repair_uses_after_loop, size_of};
 use crate::utils::edges::{jump_to, remove_cut_off_blocks, remove_edge};
 use crate::utils::loop_form::simplify_loops;
 use crate::{Missed, PassInfo, Switch, Unit};
@@ -53,58 +54,92 @@ const FULL_SIZE: usize = 200;
 /// The same where the source asks for unrolling.
 const REQUESTED_SIZE: usize = 4000;
 /// The size of the body of a partly unrolled loop. A larger one no longer fits a processor's loop buffer.
-const PARTIAL_SIZE: usize = 32;
-/// How many iterations it does at a time. More would leave too many for the original.
-const FACTOR: usize = 4;
+const PARTIAL_SIZE: usize = 28;
+/// How many iterations it may do at a time. More would leave too many for the original.
+const FACTORS: [usize; 2] = [4, 2];
+/// The test and the branch, which the iterations share.
+const TEST_SIZE: usize = 2;
 const MAX_BLOCKS: usize = 32;
+/// How many levels of a nest may be unrolled fully in one run.
+const MAX_LEVELS: usize = 3;
 
 fn run(unit: &mut Unit, may_unroll_partly: bool) {
     if unit.effects().avoids_growth() {
         return;
     }
-    simplify_loops(unit);
-    let (ctx, flow, scale) = (unit.ctx, unit.flow(), 1 + usize::from(unit.is_on(&AGGRESSIVE)));
-    for it in SimpleLoop::all(unit.func(), &flow, MAX_BLOCKS).into_iter().filter(|it| it.is_innermost) {
-        let (func, branch) = (unit.func(), unit.func().terminator(it.latch));
-        let has = |property| func.has_loop_property(ctx, it.latch, property);
-        if has("llvm.loop.unroll.disable") || has("llvm.loop.disable_nonforced") {
-            continue;
+    // The loop around one that has gone may have become an innermost one.
+    let mut seen = FxHashSet::default();
+    for _ in 0..MAX_LEVELS {
+        simplify_loops(unit);
+        let (flow, mut has_lost_inner_loop) = (unit.flow(), false);
+        for it in SimpleLoop::all(unit.func(), &flow, MAX_BLOCKS) {
+            if it.is_innermost && seen.insert(it.header) && unroll(unit, &it, may_unroll_partly) {
+                has_lost_inner_loop |= flow.loops().block_depth(it.header) > 1;
+            }
         }
-        let Some((test, size)) = it.exit_test(ctx, func).and_then(|test| Some((test, it.copy_size(ctx, func)?))) else {
-            unit.report.missed(branch, Missed::UnknownTripCount);
-            continue;
-        };
-        let room = if has("llvm.loop.unroll.full") || has("llvm.loop.unroll.enable") {
-            REQUESTED_SIZE
-        } else {
-            FULL_SIZE * scale
-        };
-        let is_plain = |inst| {
-            func.op(inst).call_sig().is_none()
-                || is_intrinsic_call(ctx, func, inst) && func.as_mem_intrinsic(ctx, inst).is_none()
-        };
-        if let Some(trips) = test.constant_trips(ctx, func, (room / size).max(1) as u64) {
-            let (func, report) = unit.edit_freely();
-            report.passed(&FULLY, branch);
-            unroll_fully(ctx, func, &it, trips);
-        } else if may_unroll_partly
-            && size * FACTOR <= PARTIAL_SIZE * scale
-            && !has("llvm.loop.unroll.runtime.disable")
-            && test.is_countable(ctx, func)
-            && ctx.int_bits(func.inst_type(test.counter.phi)).is_none_or(|bits| bits >= 8)
-            && it.exits_only_at_latch(func)
-            && it.insts(func).all(is_plain)
-        {
+        if !flow.is_current(unit.func()) {
+            remove_cut_off_blocks(unit.edit_freely().0);
+        }
+        if !has_lost_inner_loop {
+            break;
+        }
+    }
+}
+
+/// Unrolls a loop as far as that pays, and says whether it has gone.
+fn unroll(unit: &mut Unit, it: &SimpleLoop, may_unroll_partly: bool) -> bool {
+    let (ctx, func, branch) = (unit.ctx, unit.func(), unit.func().terminator(it.latch));
+    let (has, scale) =
+        (|property| func.has_loop_property(ctx, it.latch, property), 1 + usize::from(unit.is_on(&AGGRESSIVE)));
+    if has("llvm.loop.unroll.disable") || has("llvm.loop.disable_nonforced") {
+        return false;
+    }
+    let Some((test, size)) = it.exit_test(ctx, func).and_then(|test| Some((test, it.copy_size(ctx, func)?))) else {
+        unit.report.missed(branch, Missed::UnknownTripCount);
+        return false;
+    };
+    let is_requested = has("llvm.loop.unroll.full") || has("llvm.loop.unroll.enable");
+    let room = if is_requested { REQUESTED_SIZE } else { FULL_SIZE * scale };
+    if let Some(trips) = test.constant_trips(ctx, func, (room / size).max(1) as u64) {
+        let (func, report) = unit.edit_freely();
+        report.passed(&FULLY, branch);
+        unroll_fully(ctx, func, it, trips);
+        return true;
+    }
+    let may_unroll_partly = may_unroll_partly && !has("llvm.loop.unroll.runtime.disable");
+    match may_unroll_partly.then(|| choose_factor(ctx, func, it, test, size, PARTIAL_SIZE * scale)).flatten() {
+        Some(factor) => {
             let (func, report) = unit.edit_freely();
             report.passed(&PARTLY, branch);
-            unroll_partly(ctx, func, &it, test);
-        } else {
-            unit.report.missed(branch, Missed::TooLarge);
+            unroll_partly(ctx, func, it, test, factor);
         }
+        None => unit.report.missed(branch, Missed::TooLarge),
     }
-    if !flow.is_current(unit.func()) {
-        remove_cut_off_blocks(unit.edit_freely().0);
-    }
+    false
+}
+
+/// How many iterations of a loop of this `size` to do at a time, so that they fit in `room`.
+fn choose_factor(
+    ctx: &Context,
+    func: &Function,
+    it: &SimpleLoop,
+    test: ExitTest,
+    size: usize,
+    room: usize,
+) -> Option<usize> {
+    let is_plain = |inst| {
+        func.op(inst).call_sig().is_none()
+            || is_intrinsic_call(ctx, func, inst) && func.as_mem_intrinsic(ctx, inst).is_none()
+    };
+    let can_be_grouped = test.is_countable(ctx, func)
+        && ctx.int_bits(func.inst_type(test.counter.phi)).is_none_or(|bits| bits >= 8)
+        && it.exits_only_at_latch(func)
+        && it.insts(func).all(is_plain);
+    // An index becomes part of the address of the access that uses it.
+    let addresses =
+        it.insts(func).filter(|&inst| matches!(func.op(inst), Op::Gep(_))).map(|gep| size_of(ctx, func, gep));
+    let work = size.saturating_sub(addresses.sum::<usize>() + TEST_SIZE);
+    FACTORS.into_iter().find(|factor| can_be_grouped && work * factor + TEST_SIZE <= room && size <= room)
 }
 
 /// Copies `count` iterations, one after another, after the jump that ends `source`. The header's phis start as `values`,
@@ -151,7 +186,7 @@ fn unroll_fully(ctx: &Context, func: &mut Function, it: &SimpleLoop, trips: u64)
     repair_uses_after_loop(ctx, func, &it.blocks, &iterations);
 }
 
-fn unroll_partly(ctx: &Context, func: &mut Function, it: &SimpleLoop, test: ExitTest) {
+fn unroll_partly(ctx: &Context, func: &mut Function, it: &SimpleLoop, test: ExitTest, factor: usize) {
     let (jump, phis, starts) =
         (func.terminator(it.preheader), func.phis(it.header).collect::<Vec<_>>(), starting_values(func, it));
     let header = func.create_block();
@@ -159,7 +194,7 @@ fn unroll_partly(ctx: &Context, func: &mut Function, it: &SimpleLoop, test: Exit
     let mut cursor = Cursor::before(ctx, func, jump);
     let back_edges = test.build_back_edges(&mut cursor);
     let ty = cursor.type_of(back_edges);
-    let grouped = cursor.binary(BinOp::And, back_edges, ctx.int(ty, -(FACTOR as i128)).into());
+    let grouped = cursor.binary(BinOp::And, back_edges, ctx.int(ty, -(factor as i128)).into());
     let has_group = cursor.icmp(IntPred::Ne, grouped, ctx.zero(ty).into());
     let end = test.counter.build_value_after(&mut cursor, grouped);
     cursor.position = Position::End(it.preheader);
@@ -170,7 +205,7 @@ fn unroll_partly(ctx: &Context, func: &mut Function, it: &SimpleLoop, test: Exit
     cursor.jump(header);
     func.erase(jump);
     let mut values: Vec<Value> = new_phis.iter().map(|&phi| phi.into()).collect();
-    let last = copy_iterations(ctx, func, it, header, &mut values, FACTOR as u64).pop().expect("there are copies");
+    let last = copy_iterations(ctx, func, it, header, &mut values, factor as u64).pop().expect("there are copies");
     let latch = last.block(it.latch);
     jump_to(ctx, func, latch, last.block(it.header));
     let jump = func.terminator(latch);

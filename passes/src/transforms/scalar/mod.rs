@@ -1,5 +1,6 @@
 //! The passes on SSA values.
 
+pub(crate) mod aggressive_instcombine;
 pub(crate) mod dce;
 pub(crate) mod early_cse;
 pub(crate) mod instcombine;

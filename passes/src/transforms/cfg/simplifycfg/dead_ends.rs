@@ -11,6 +11,7 @@
 use memopt_ir::{
     AttrKind, Block, Const, Context, Cursor, Function, Inst, Intrinsic, MdKind, Op, TailKind, Type, Value,
 };
+use memopt_memssa::{Effects, ModuleFacts};
 
 use super::switches::Cases;
 use crate::utils::edges::{jump_to, remove_edge, set_terminator};
@@ -18,8 +19,8 @@ use crate::utils::edges::{jump_to, remove_edge, set_terminator};
 /// How many blocks a landing pad that does nothing may have.
 const MAX_PAD_BLOCKS: usize = 3;
 
-pub(super) fn drop_edges(ctx: &Context, func: &mut Function, block: Block) -> bool {
-    drop_dead_edges(ctx, func, block) || drop_unwind_edge(ctx, func, block)
+pub(super) fn drop_edges(ctx: &Context, facts: &ModuleFacts, func: &mut Function, block: Block) -> bool {
+    drop_dead_edges(ctx, func, block) || drop_unwind_edge(ctx, facts, func, block)
 }
 
 pub(super) fn cut_after_last_call(ctx: &Context, func: &mut Function, block: Block) -> bool {
@@ -31,7 +32,7 @@ pub(super) fn cut_after_last_call(ctx: &Context, func: &mut Function, block: Blo
     let Some(call) = func.insts(block).find(is_last) else { return false };
     let next = func.next_inst(call).expect("a call is no terminator");
     // A token has no poison to stand in for it.
-    if func.op(next) == Op::Unreachable || func.insts(block).any(|inst| func.inst_type(inst) == Type::TOKEN) {
+    if matches!(func.op(next), Op::Unreachable) || func.insts(block).any(|inst| func.inst_type(inst) == Type::TOKEN) {
         return false;
     }
     let end = set_terminator(ctx, func, block, Op::Unreachable, &[]);
@@ -50,7 +51,7 @@ pub(super) fn is_dead_end(ctx: &Context, func: &Function, block: Block) -> bool 
             || func.is_lifetime_marker(ctx, inst)
             || func.intrinsic(ctx, inst) == Some(Intrinsic::Assume)
     };
-    func.op(func.terminator(block)) == Op::Unreachable && func.insts(block).all(is_silent)
+    matches!(func.op(func.terminator(block)), Op::Unreachable) && func.insts(block).all(is_silent)
 }
 
 fn drop_dead_edges(ctx: &Context, func: &mut Function, block: Block) -> bool {
@@ -73,7 +74,7 @@ fn drop_dead_edges(ctx: &Context, func: &mut Function, block: Block) -> bool {
     }
 }
 
-fn drop_unwind_edge(ctx: &Context, func: &mut Function, block: Block) -> bool {
+fn drop_unwind_edge(ctx: &Context, facts: &ModuleFacts, func: &mut Function, block: Block) -> bool {
     let invoke = func.terminator(block);
     let (Op::Invoke(sig), [operands @ .., normal, unwind]) = (func.op(invoke), func.operands(invoke)) else {
         return false;
@@ -81,7 +82,7 @@ fn drop_unwind_edge(ctx: &Context, func: &mut Function, block: Block) -> bool {
     let (normal, pad) = (normal.as_block(), unwind.as_block());
     let (normal, pad) = normal.zip(pad).expect("an invoke ends with its targets");
     // Other kinds of pad may catch hardware faults, which `nounwind` does not rule out.
-    let cannot_unwind = func.as_call(ctx, invoke).is_some_and(|call| call.has(AttrKind::NoUnwind));
+    let cannot_unwind = func.as_call(ctx, invoke).is_some_and(|call| Effects { ctx, func, facts }.never_unwinds(&call));
     if !matches!(func.op(func.first_non_phi(pad)), Op::LandingPad { .. })
         || !cannot_unwind && !only_resumes(ctx, func, pad)
     {

@@ -19,7 +19,7 @@ use crate::utils::edges::prune_phis;
 ///
 /// `order` may be from before blocks were merged or bypassed.
 pub(super) fn find_target(ctx: &Context, func: &Function, order: &Cfg, block: Block) -> Option<Block> {
-    let jump = func.last_inst(block).filter(|&last| func.op(last) == Op::Br)?;
+    let jump = func.last_inst(block).filter(|&last| matches!(func.op(last), Op::Br))?;
     let has_phis =
         func.previous_inst(jump).map_or(Some(false), |last| (matches!(func.op(last), Op::Phi)).then_some(true))?;
     let is_passed_on = |phi| func.uses(phi).all(|slot| func.use_block(slot) == block);

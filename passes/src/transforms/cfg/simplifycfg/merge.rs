@@ -15,7 +15,7 @@ use memopt_ir::{Block, Function, Op};
 
 /// The successor that can become the end of `block`.
 pub(super) fn find_absorbed(func: &Function, block: Block) -> Option<Block> {
-    let jump = Some(func.terminator(block)).filter(|&last| func.op(last) == Op::Br)?;
+    let jump = Some(func.terminator(block)).filter(|&last| matches!(func.op(last), Op::Br))?;
     let next = func.operand(jump, 0).as_block()?;
     // Only in unreachable code can a phi with one operand name itself or its neighbour.
     let is_outside = |phi| func.operand(phi, 0).as_inst().is_none_or(|source| func.block_of(source) != next);

@@ -130,7 +130,7 @@ fn reshape(unit: &mut Unit, order: &Cfg) -> bool {
     let attrs = unit.func().attrs(unit.ctx);
     let speculates = speculates && !attrs.has(AttrKind::OptForFuzzing) && !attrs.has(AttrKind::OptimizeForDebugging);
     let (ctx, facts, version) = (unit.ctx, unit.facts, unit.func().cfg_version());
-    let (func, report) = unit.edit_freely();
+    let ((func, report), mut tried_names) = (unit.edit_freely(), 0);
     for &block in order.reverse_postorder() {
         // A rewrite that takes in a block leaves it with no predecessor.
         if !func.is_placed(block) || block != func.entry() && !func.is_used(block) {
@@ -143,13 +143,13 @@ fn reshape(unit: &mut Unit, order: &Cfg) -> bool {
             report.count(&DEAD_ENDS);
         }
         loop {
-            let statistic = if simplifies && dead_ends::drop_edges(ctx, func, block) {
+            let statistic = if simplifies && dead_ends::drop_edges(ctx, facts, func, block) {
                 &DEAD_ENDS
             } else if simplifies && switches::simplify(ctx, func, block) {
                 &SWITCHES
             } else if hoists && common::hoist(ctx, facts, func, block).is_some() {
                 &HOISTED
-            } else if makes_tables && tables::make_lookup(ctx, func, block).is_some() {
+            } else if makes_tables && tables::make_lookup(ctx, func, block, &mut tried_names).is_some() {
                 &TABLES
             } else if speculates && speculate::make_selects(ctx, facts, func, block).is_some() {
                 &SELECTS

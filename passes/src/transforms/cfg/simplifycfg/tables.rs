@@ -25,7 +25,7 @@ const MIN_DENSITY: usize = 40;
 /// Each case searches the phis, so a larger switch would take quadratic time.
 const MAX_ENTRIES: usize = 1024;
 
-pub(super) fn make_lookup(ctx: &Context, func: &mut Function, block: Block) -> Option<()> {
+pub(super) fn make_lookup(ctx: &Context, func: &mut Function, block: Block, tried: &mut u32) -> Option<()> {
     let switch = func.terminator(block);
     let forbids = |(key, value): (Symbol, Symbol)| ctx.symbol(key) == b"no-jump-tables" && ctx.symbol(value) == b"true";
     if func.op(switch) != Op::Switch || func.attrs(ctx).strings().any(forbids) {
@@ -56,13 +56,11 @@ pub(super) fn make_lookup(ctx: &Context, func: &mut Function, block: Block) -> O
         }
         tables.push((phi, table.into_iter().collect::<Option<_>>()?));
     }
-    let name =
-        |phi: Inst| format!("switch.table.{}.{}.{}", ctx.global_name(func.global()), switch.as_u32(), phi.as_u32());
-    let names: Vec<String> = tables.iter().map(|table| name(table.0)).collect();
     let is_unnamed = ctx.global(func.global()).name == Symbol::EMPTY || ctx.data_layout().globals_address_space() != 0;
-    if tables.is_empty() || is_unnamed || names.iter().any(|name| ctx.find_global(name.as_bytes()).is_some()) {
+    if tables.is_empty() || is_unnamed {
         return None;
     }
+    let names: Vec<String> = tables.iter().map(|_| free_name(ctx, func, tried)).collect();
     let (ty, lookup) = (func.type_of(ctx, cases.tested), func.create_block());
     func.place_block_after(lookup, Some(block));
     let mut cursor = Cursor::before(ctx, func, switch);
@@ -125,4 +123,15 @@ fn read_table(cursor: &mut Cursor, table: &[Const], index: Value, name: &str) ->
     let index = resize(cursor, index, ctx.int_type(ctx.index_bits(Type::PTR)));
     let address = cursor.gep(ty, ctx.global_address(global).into(), &[index], Flags::INBOUNDS);
     cursor.load(ty, address, align).into()
+}
+
+/// A name for the next table of `func`. `tried` counts the names that this run of the pass has already looked at.
+fn free_name(ctx: &Context, func: &Function, tried: &mut u32) -> String {
+    loop {
+        *tried += 1;
+        let name = format!("switch.table.{}.{tried}", ctx.global_name(func.global()));
+        if ctx.find_global(name.as_bytes()).is_none() {
+            return name;
+        }
+    }
 }

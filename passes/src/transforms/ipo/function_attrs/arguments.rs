@@ -108,9 +108,15 @@ pub(super) struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub(super) fn new(effects: Effects<'a>, cfg: &'a Cfg, unknown: ModRef, can_initialize: bool) -> Self {
+    pub(super) fn new(
+        effects: Effects<'a>,
+        cfg: &'a Cfg,
+        unknown: ModRef,
+        can_initialize: bool,
+        inst_count: usize,
+    ) -> Self {
         let (events, pending, merges) = Default::default();
-        let steps_left = STEPS_PER_INST * (effects.func.inst_capacity() + effects.func.args().len());
+        let steps_left = STEPS_PER_INST * (inst_count + effects.func.args().len());
         Self {
             effects,
             cfg,

@@ -156,7 +156,9 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
     conclusion.flags.extend((!is_recursive).then_some(AttrKind::NoRecurse));
     conclusion.flags.extend((!is_recursive).then_some(AttrKind::WillReturn));
     let (mut can_initialize, mut forwarded) = (true, ModRef::NONE);
-    for inst in order.iter().flat_map(|&block| func.insts(block)).filter(|&inst| !func.op(inst).is_arithmetic()) {
+    let mut inst_count = 0;
+    let insts = order.iter().flat_map(|&block| func.insts(block)).inspect(|_| inst_count += 1);
+    for inst in insts.filter(|&inst| !func.op(inst).is_arithmetic()) {
         let behavior = effects.behavior(inst);
         let beyond = origins.through_operands(inst, behavior);
         let hidden = if behavior.is_ordered { ModRef::BOTH } else { ModRef::NONE };
@@ -191,7 +193,7 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
 
     // A copy of an argument that has been given away comes back, if at all, as a pointer of unknown origin.
     let unknown = conclusion.memory.on(MemoryKind::Other);
-    let mut walker = arguments::Walker::new(effects, &cfg, unknown, can_initialize);
+    let mut walker = arguments::Walker::new(effects, &cfg, unknown, can_initialize, inst_count);
     for (arg, found) in func.args().zip(&mut conclusion.args) {
         let ty = func.type_of(ctx, arg.into());
         let is_consumed =

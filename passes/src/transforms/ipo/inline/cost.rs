@@ -10,14 +10,14 @@
 //!
 //! Cost: the run stops once it is over the limit, so it is short however large the callee is.
 
-use cranelift_entity::EntityRef;
-use memopt_ir::{AttrKind, Block, Context, Function, Inst, Op, Type, Value, constant_gep_offset};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use memopt_ir::{AttrKind, Block, Context, Function, Inst, Op, Type, Value, ValueKind, constant_gep_offset};
 use memopt_memssa::{Alias, Clobber, Effects, Location, Size, View};
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::is_static_slot;
 use crate::Unit;
+use crate::utils::block_map::BlockMap;
 use crate::utils::constants::{fold_with, taken_target, tested_value};
 use crate::utils::copies::{is_intrinsic_call, size_of};
 
@@ -62,9 +62,28 @@ enum Knowledge {
 /// The tables of one run, kept for the next.
 #[derive(Default)]
 pub(super) struct Scratch {
-    values: FxHashMap<Value, Knowledge>,
-    reached: FxHashSet<Block>,
+    of_args: Vec<Option<Knowledge>>,
+    of_insts: SecondaryMap<Inst, Option<Knowledge>>,
+    /// The instructions that have an entry, so that a short run of a long callee is quick to forget.
+    known_insts: Vec<Inst>,
+    reached: BlockMap<()>,
     queue: Vec<Block>,
+}
+
+impl Scratch {
+    #[inline]
+    fn get(&self, value: Value) -> Option<Knowledge> {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.of_insts[inst],
+            ValueKind::Arg(arg) => self.of_args[arg.index()],
+            _ => None,
+        }
+    }
+
+    fn learn(&mut self, inst: Inst, knowledge: Knowledge) {
+        self.of_insts[inst] = Some(knowledge);
+        self.known_insts.push(inst);
+    }
 }
 
 pub(super) fn is_cheap(
@@ -149,27 +168,27 @@ impl<'a> Run<'a> {
         scratch: &'a mut Scratch,
     ) -> Self {
         let Effects { ctx, func, .. } = caller;
-        scratch.values.clear();
+        scratch.known_insts.drain(..).for_each(|inst| scratch.of_insts[inst] = None);
+        scratch.of_args.clear();
         scratch.reached.clear();
         scratch.queue.clear();
         let mut slot_savings = SmallVec::new();
         for (arg, &actual) in callee.args().zip(&func.operands(site)[1..]) {
-            if actual.is_const() {
-                scratch.values.insert(arg.into(), Knowledge::Constant(actual));
-            } else if ctx.is_pointer(func.type_of(ctx, actual)) {
-                scratch.values.insert(arg.into(), Knowledge::Argument(arg.index(), 0));
-            }
+            scratch.of_args.push(match actual.is_const() {
+                true => Some(Knowledge::Constant(actual)),
+                false => ctx.is_pointer(func.type_of(ctx, actual)).then(|| Knowledge::Argument(arg.index(), 0)),
+            });
             slot_savings.push(is_slot(ctx, func, actual).then_some(0));
         }
         Self { ctx, caller, view, site, callee, scratch, slot_savings, has_written: false, hoped_loads: 0, cost: 0 }
     }
 
     fn constant(&self, value: Value) -> Value {
-        if let Some(&Knowledge::Constant(constant)) = self.scratch.values.get(&value) { constant } else { value }
+        if let Some(Knowledge::Constant(constant)) = self.scratch.get(value) { constant } else { value }
     }
 
     fn argument(&self, value: Value) -> Option<(usize, i64)> {
-        let &Knowledge::Argument(position, offset) = self.scratch.values.get(&value)? else { return None };
+        let Knowledge::Argument(position, offset) = self.scratch.get(value)? else { return None };
         Some((position, offset))
     }
 
@@ -192,7 +211,8 @@ impl<'a> Run<'a> {
                 }
             }
             for target in callee.successors(block).filter(|&target| taken.is_none_or(|taken| taken == target)) {
-                if self.scratch.reached.insert(target) {
+                if self.scratch.reached.get(target).is_none() {
+                    self.scratch.reached.insert(target, ());
                     self.scratch.queue.push(target);
                 }
             }
@@ -208,7 +228,7 @@ impl<'a> Run<'a> {
             && let Some(folded) = fold_with(ctx, callee, (callee, inst), |operand| self.constant(operand))
         {
             if folded.is_const() {
-                self.scratch.values.insert(inst.into(), Knowledge::Constant(folded));
+                self.scratch.learn(inst, Knowledge::Constant(folded));
             }
             return 0;
         }
@@ -218,7 +238,7 @@ impl<'a> Run<'a> {
                 if let Some((base, step)) = constant_gep_offset(ctx, callee, inst.into())
                     && let Some((position, offset)) = self.argument(base)
                 {
-                    self.scratch.values.insert(inst.into(), Knowledge::Argument(position, offset.wrapping_add(step)));
+                    self.scratch.learn(inst, Knowledge::Argument(position, offset.wrapping_add(step)));
                     return 0;
                 }
             }
@@ -238,12 +258,12 @@ impl<'a> Run<'a> {
             }
             Op::ICmp(relation) if ctx.is_zero(operands[1]) && self.points_to_slot(operands[0]) => {
                 let holds = memopt_ir::Const::bool(relation != memopt_ir::IntPred::Eq);
-                self.scratch.values.insert(inst.into(), Knowledge::Constant(holds.into()));
+                self.scratch.learn(inst, Knowledge::Constant(holds.into()));
                 return 0;
             }
             Op::Call(_) if callee.intrinsic(ctx, inst) == Some(memopt_ir::Intrinsic::IsConstant) => {
                 let answer = memopt_ir::Const::bool(self.constant(operands[1]).is_const());
-                self.scratch.values.insert(inst.into(), Knowledge::Constant(answer.into()));
+                self.scratch.learn(inst, Knowledge::Constant(answer.into()));
                 return 0;
             }
             Op::Call(_) if is_intrinsic_call(ctx, callee, inst) => {
@@ -281,7 +301,7 @@ impl<'a> Run<'a> {
         };
         let Some(stored) = self.stored_value(view, position, offset, self.callee.inst_type(load)) else { return false };
         if stored.is_const() {
-            self.scratch.values.insert(load.into(), Knowledge::Constant(stored));
+            self.scratch.learn(load, Knowledge::Constant(stored));
         }
         true
     }

@@ -52,7 +52,9 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
             || call.arg_has(position, AttrKind::ByVal) && !is_on_stack
     };
     // A program's own `free` or allocator has a meaning that its body does not show.
-    let is_allocator = call.has(AttrKind::AllocKind) || memopt_memssa::is_deallocator(ctx.symbol(data.name));
+    let is_allocator = call.has(AttrKind::AllocKind)
+        || call.has(AttrKind::Builtin)
+        || memopt_memssa::is_deallocator(ctx.symbol(data.name));
     let is_unusual = [AttrKind::Naked, AttrKind::PresplitCoroutine].iter().any(|&it| call.has(it))
         || call.returns_twice()
         || is_allocator
@@ -83,7 +85,7 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
             return Err(Missed::AttributesDiffer);
         }
     }
-    let has_same_features = string(ctx, outer, b"target-features") == string(ctx, inner, b"target-features");
+    let has_same_features = added_features(ctx, outer).eq(added_features(ctx, inner));
     let must_stay_tail = effects.is_guaranteed_tail_call(site);
     let mut frame_bytes = 0u64;
     for inst in callee.all_insts() {
@@ -160,10 +162,19 @@ fn string<'a>(ctx: &'a Context, attrs: &AttrSetData, name: &[u8]) -> Option<&'a 
     attrs.strings().find(|entry| ctx.symbol(entry.0) == name).map(|entry| ctx.symbol(entry.1))
 }
 
+/// The entries of `"target-features"`, less those that turn on what the architecture has anyway. rustc lists `+sse2` only on
+/// the functions that wrap its instructions.
+fn added_features<'a>(ctx: &'a Context, attrs: &AttrSetData) -> impl Iterator<Item = &'a [u8]> + Clone + use<'a> {
+    let listed = string(ctx, attrs, b"target-features").unwrap_or_default().split(|&byte| byte == b',');
+    // After an entry that turns something off, a later one may turn it on again.
+    let has_baseline = ctx.triple().starts_with(b"x86_64") && !listed.clone().any(|it| it.starts_with(b"-"));
+    listed.filter(move |&it| !(it.is_empty() || has_baseline && matches!(it, b"+sse" | b"+sse2")))
+}
+
 fn mean_the_same(ctx: &Context, caller: &AttrSetData, callee: &AttrSetData) -> bool {
-    let features = |attrs| string(ctx, attrs, b"target-features").unwrap_or_default().split(|&byte| byte == b',');
+    let features = |attrs| added_features(ctx, attrs);
     let has_features = || {
-        features(callee).all(|it| it.is_empty() || features(caller).any(|ours| ours == it))
+        features(callee).all(|it| features(caller).any(|ours| ours == it))
             && features(caller).all(|it| !it.starts_with(b"-") || features(callee).any(|theirs| theirs == it))
     };
     // Only vectors of more than 256 bits are ever split for being wider than this attribute.

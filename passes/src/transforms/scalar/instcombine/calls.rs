@@ -1,8 +1,7 @@
-//! Calls whose result or effect can be had more simply.
+//! Calls of intrinsics whose result or effect can be had more simply.
 //!
 //! ```llvm
 //! ; before                                                          ; after
-//! %n = call i64 @strlen(ptr @"abc")                                 ; %n is 3
 //! %pair = call { i64, i1 } @llvm.uadd.with.overflow(i64 %x, i64 1)  %sum = add i64 %x, 1
 //! %sum = extractvalue { i64, i1 } %pair, 0
 //! call void @llvm.memcpy(ptr %p, ptr %q, i64 0, i1 false)
@@ -12,9 +11,6 @@ use memopt_ir::{BinOp, Const, Flags, Inst, IntPred, Intrinsic, MemSource, Op, Ty
 
 use super::Combiner;
 use super::algebra::Shape;
-
-/// A longer string is not measured, since each byte is read on its own.
-const MAX_STRING_BYTES: i64 = 256;
 
 impl Combiner<'_> {
     /// For a call without a result, any value but the call itself says that the call is to be erased.
@@ -44,36 +40,7 @@ impl Combiner<'_> {
             markers.into_iter().filter(|&marker| marker != inst).for_each(|marker| self.erase(marker));
             return Some(Const::TRUE.into());
         }
-        if call.intrinsic.is_some()
-            || !call.args.iter().any(|arg| arg.is_const())
-            || !self.effects().is_leaf_library_call(&call)
-        {
-            return None;
-        }
-        let ty = self.func.inst_type(inst);
-        match (ctx.symbol(ctx.global(call.target?).name), call.args) {
-            (b"strlen", &[text]) => Some(ctx.uint(ty, self.constant_string(text)?.len() as u128).into()),
-            (b"strcmp", &[left, right]) => {
-                Some(ctx.int(ty, self.constant_string(left)?.cmp(&self.constant_string(right)?) as i128).into())
-            }
-            (b"memcmp" | b"bcmp" | b"strncmp", &[_, _, length]) if ctx.is_zero(length) => Some(ctx.zero(ty).into()),
-            _ => None,
-        }
-    }
-
-    /// The bytes before the first zero, if `pointer` is a constant global.
-    fn constant_string(&self, pointer: Value) -> Option<Vec<u8>> {
-        let global = self.ctx.global(self.ctx.as_global(pointer)?);
-        let initializer =
-            global.definitive_initializer().filter(|_| global.variable().is_some_and(|it| it.is_constant))?;
-        let mut text = Vec::new();
-        for offset in 0..MAX_STRING_BYTES.min(self.ctx.store_bytes(global.value_type)? as i64) {
-            match self.ctx.as_u64(memopt_ir::bytes::read_constant(self.ctx, initializer, offset, Type::I8)?)? {
-                0 => return Some(text),
-                byte => text.push(byte as u8),
-            }
-        }
-        None
+        call.intrinsic.is_none().then(|| self.fold_library_call(inst))?
     }
 
     /// One member of the result of `llvm.*.with.overflow`, if it cannot overflow or the other member is unused.

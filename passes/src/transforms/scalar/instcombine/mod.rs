@@ -13,7 +13,7 @@
 //! - `pointers` folds offsets, and the differences and comparisons of addresses.
 //! - `merges` moves operations through phis and selects.
 //! - `control` tidies branches, and sinks an instruction to the one successor that uses it.
-//! - `calls` knows intrinsics and a few library functions.
+//! - `calls` knows intrinsics, and `library` the C library.
 //!
 //! Invariant: an instruction is replaced only by a value that refines it, so what is known of its users stays true.
 //! Cost: one sweep in reverse postorder. A rewrite brings back only the instructions next to it.
@@ -22,6 +22,7 @@ mod algebra;
 mod bits;
 mod calls;
 mod control;
+mod library;
 mod merges;
 mod pointers;
 
@@ -163,7 +164,11 @@ impl Combiner<'_> {
         if let Some(value) = self.fold_merge(inst) {
             return Some((value, &MERGES));
         }
+        let first_new = self.func.inst_capacity();
         if let Some(value) = algebra::rewrite(self, inst) {
+            if let Some(new) = value.as_inst().filter(|new| new.index() >= first_new) {
+                self.keep_direction(inst, new);
+            }
             return Some((value, &BY_RULE));
         }
         if let Some(value) = self.fold_pointers(inst) {
@@ -188,6 +193,20 @@ impl Combiner<'_> {
             if first == 1 {
                 self.func.edit_call_attrs(self.ctx, inst, |attrs| attrs.params.clear());
             }
+        }
+    }
+
+    /// Undoes the exchange of operands by which a rule for `<` has matched a `>`. A code generator can answer `x == y`
+    /// and `x > y` with one comparison, but not `x == y` and `y < x`.
+    fn keep_direction(&mut self, old: Inst, new: Inst) {
+        use memopt_ir::IntPred::{Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        if let (Op::ICmp(Ugt | Uge | Sgt | Sge), Op::ICmp(relation @ (Ult | Ule | Slt | Sle)), &[left, right]) =
+            (self.func.op(old), self.func.op(new), self.func.operands(new))
+            && !right.is_const()
+        {
+            self.func.set_op(new, Op::ICmp(relation.swapped()));
+            self.func.set_operand(new, 0, right);
+            self.func.set_operand(new, 1, left);
         }
     }
 
