@@ -4,5 +4,6 @@
 static ALLOCATOR: memopt::cli::Allocator = memopt::cli::Allocator("opt");
 
 fn main() -> std::process::ExitCode {
+    memopt::cli::Allocator::allow_huge_pages(false);
     memopt::cli::main(std::env::args_os())
 }

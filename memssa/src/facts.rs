@@ -4,6 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use memopt_ir::{Align, AttrKind, Function, Global, Inst, Intrinsic, Module, Op};
 
 use crate::effects::library::{self, LibraryFunction};
+use crate::local::alias::scoped::LongScopeLists;
 use crate::{ByteSet, ContextSensitivity, HostAliasAnalysis, PointsTo, Propagation, Solver};
 
 /// One link of the alias chain.
@@ -104,6 +105,7 @@ pub struct ModuleFacts {
     summaries: SecondaryMap<Global, Vec<ArgumentSummary>>,
     /// At most one for each [rank](Solver::rank), in order.
     points_to: Vec<PointsTo>,
+    pub(crate) long_scope_lists: LongScopeLists,
     /// Whether the module names something like `setjmp` or `longjmp`.
     pub(crate) has_long_jumps: bool,
     /// Whether any function of the module has `null_pointer_is_valid`.
@@ -148,6 +150,7 @@ impl ModuleFacts {
             library,
             summaries: SecondaryMap::new(),
             points_to: Vec::new(),
+            long_scope_lists: LongScopeLists::default(),
             has_long_jumps,
             is_null_valid: functions()
                 .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),

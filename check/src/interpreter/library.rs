@@ -358,6 +358,10 @@ impl<'m> Machine<'m> {
                 let text = self.format(arg(first), &site.args[first + 1..])?;
                 match first {
                     0 => self.output.extend(&text),
+                    // As for `strcpy`, the two may not overlap.
+                    1 if self.string(arg(1), u64::MAX)? == b"%s" => {
+                        self.copy(arg(0), arg(2), Request::read(text.len() as u64 + 1), false)?
+                    }
                     1 => self.put_string(arg(0), &text)?,
                     _ => size(self, 1)?
                         .checked_sub(1)

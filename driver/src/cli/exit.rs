@@ -3,16 +3,13 @@
 //! No destructor runs in either case, so each temporary file is listed here for as long as it exists, and whoever ends
 //! the process removes what is listed. The list's lock is held from then on, so that nothing new is created.
 
-#![allow(unsafe_code, reason = "an allocator cannot be written, or an ignored signal seen, without it")]
+#![allow(unsafe_code, reason = "an ignored signal cannot be seen, or a message written with no lock, without it")]
 
-use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-
-use mimalloc::MiMalloc;
 
 /// The exit status when memory runs out: `EX_OSERR`.
 const OUT_OF_MEMORY: i32 = 71;
@@ -91,71 +88,35 @@ mod signals {
     }
 }
 
-/// The allocator of a command, which holds the command's name. When memory runs out it says so, removes the temporary
-/// files and exits with status 71, where Rust's own would abort.
-///
-/// It wraps mimalloc, because parsing and printing allocate from every thread at once.
-pub struct Allocator(pub &'static str);
-
-impl Allocator {
-    #[inline]
-    fn checked(&self, block: *mut u8, bytes: usize) -> *mut u8 {
-        if block.is_null() { self.give_up(bytes) } else { block }
-    }
-
-    #[cold]
-    fn give_up(&self, bytes: usize) -> ! {
-        thread_local!(static IS_GIVING_UP: Cell<bool> = const { Cell::new(false) });
-        static FIRST: Mutex<()> = Mutex::new(());
-        // Cleaning up may itself need memory, and so come back here. Any other thread waits for the first.
-        if !IS_GIVING_UP.replace(true) {
-            std::mem::forget(FIRST.lock());
-            let mut message = io::Cursor::new([0; 256]);
-            _ = writeln!(
-                message,
-                "{}: error: out of memory (a request for {bytes} bytes failed); the output file is unchanged",
-                self.0
-            );
-            say_unlocked(&message.get_ref()[..message.position() as usize]);
-            // This thread may be the one that holds the list, so it does not wait for ever.
-            for _ in 0..100 {
-                if let Ok(listed) = TEMPORARIES.try_lock() {
-                    remove(&listed);
-                    std::mem::forget(listed);
-                    break;
-                }
-                std::thread::sleep(Duration::from_millis(1));
+/// Ends the process of `command`, for which a request of so many bytes has failed.
+#[cold]
+pub(super) fn out_of_memory(command: &str, bytes: usize) -> ! {
+    thread_local!(static IS_GIVING_UP: Cell<bool> = const { Cell::new(false) });
+    static FIRST: Mutex<()> = Mutex::new(());
+    // Cleaning up may itself need memory, and so come back here. Any other thread waits for the first.
+    if !IS_GIVING_UP.replace(true) {
+        std::mem::forget(FIRST.lock());
+        let mut message = io::Cursor::new([0; 256]);
+        _ = writeln!(
+            message,
+            "{command}: error: out of memory (a request for {bytes} bytes failed); the output file is unchanged"
+        );
+        say_unlocked(&message.get_ref()[..message.position() as usize]);
+        // This thread may be the one that holds the list, so it does not wait for ever.
+        for _ in 0..100 {
+            if let Ok(listed) = TEMPORARIES.try_lock() {
+                remove(&listed);
+                std::mem::forget(listed);
+                break;
             }
+            std::thread::sleep(Duration::from_millis(1));
         }
-        signal_hook::low_level::exit(OUT_OF_MEMORY)
     }
+    signal_hook::low_level::exit(OUT_OF_MEMORY)
 }
 
 /// Writes to standard error without taking its lock, which a thread that waits for memory may hold.
 fn say_unlocked(message: &[u8]) {
     // SAFETY: the pointer and the length are those of one slice.
     unsafe { libc::write(2, message.as_ptr().cast(), message.len() as _) };
-}
-
-// SAFETY: each method hands its arguments to mimalloc's unchanged, and returns that block or does not return.
-unsafe impl GlobalAlloc for Allocator {
-    #[inline]
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.checked(unsafe { MiMalloc.alloc(layout) }, layout.size())
-    }
-
-    #[inline]
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        self.checked(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size())
-    }
-
-    #[inline]
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
-        self.checked(unsafe { MiMalloc.realloc(block, layout, bytes) }, bytes)
-    }
-
-    #[inline]
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { MiMalloc.dealloc(block, layout) }
-    }
 }

@@ -1,6 +1,7 @@
 //! The `opt` command, as a function. It is the only code that prints or chooses an exit status.
 
 mod adjust;
+mod allocator;
 mod changes;
 mod checks;
 mod collisions;
@@ -26,8 +27,9 @@ use memopt_ir::text;
 use memopt_ir::{DataLayout, bitcode};
 use memopt_passes::{Observer, Pipeline, RunOptions, all_passes, set_alias_chain};
 
+pub use self::allocator::Allocator;
 use self::collisions::Roles;
-pub use self::exit::{Allocator, Cleanup};
+pub use self::exit::Cleanup;
 use self::flags::Flags;
 use self::observer::Tracer;
 use self::progress::Meter;
@@ -39,6 +41,8 @@ use crate::places::Sources;
 const INTERNAL_ERROR: u8 = 70;
 /// An input gets no more than one thread for each this many bytes: starting a thread must pay.
 const BYTES_PER_THREAD: usize = 64 << 10;
+/// The length of a text for which huge pages pay.
+const HUGE_PAGE_BYTES: usize = 32 << 20;
 /// A module's text is about this many times as long as its bitcode.
 const TEXT_PER_BITCODE_BYTE: usize = 6;
 
@@ -170,6 +174,9 @@ fn run(flags: &Flags, optimizer: Optimizer, mut stopwatch: Stopwatch) -> Result<
     stopwatch.lap("reading");
 
     let density = if bitcode::is_bitcode(&source) { TEXT_PER_BITCODE_BYTE } else { 1 };
+    if source.len() * density > HUGE_PAGE_BYTES {
+        Allocator::allow_huge_pages(true);
+    }
     let counted = flags.count_runs.as_deref().map(|name| (name, source.to_vec()));
     start_threads(flags, 1 + source.len() * density / BYTES_PER_THREAD)?.install(|| {
         meter.enter("parsing");

@@ -28,7 +28,7 @@ impl BodyChecker<'_> {
                 MdKind::PROF => self.check_branch_weights(inst, md)?,
                 _ if self.memo.attachments.contains(&(kind, md)) => {}
                 _ => {
-                    check_node(ctx, kind, md)?;
+                    check_node(ctx, kind, md, &mut self.memo.tbaa)?;
                     self.memo.attachments.insert((kind, md));
                 }
             }
@@ -66,11 +66,11 @@ pub(super) fn md_int(ctx: &Context, operand: Option<Md>) -> Option<crate::Int> {
     ctx.as_int(ctx.md_const(operand?)?)
 }
 
-fn check_node(ctx: &Context, kind: MdKind, md: Md) -> Check {
+fn check_node(ctx: &Context, kind: MdKind, md: Md, tbaa: &mut tbaa::Types) -> Check {
     let length = ctx.md_tuple(md).map(|operands| operands.len());
     let number = || md_int(ctx, ctx.md_tuple(md)?.next()?).filter(|int| int.bits() == 64 && length == Some(1));
     match kind {
-        MdKind::TBAA => tbaa::check_tag(ctx, md)?,
+        MdKind::TBAA => tbaa.check_tag(ctx, md)?,
         MdKind::ALIAS_SCOPE | MdKind::NOALIAS => check_scope_list(ctx, md)?,
         MdKind::NONNULL => ensure!(length == Some(0), "'!nonnull' is an empty node"),
         MdKind::DEREFERENCEABLE | MdKind::DEREFERENCEABLE_OR_NULL => {

@@ -16,6 +16,7 @@ pub(super) struct Memo {
     pub attachments: FxHashSet<(MdKind, Md)>,
     /// The subprogram that each scope is in, and the outermost one of each `inlinedAt` location.
     pub subprograms: FxHashMap<Md, Md>,
+    pub tbaa: super::tbaa::Types,
     types: Vec<Type>,
     edges: Vec<Edges>,
 }

@@ -43,7 +43,7 @@ const BATCH_INSTS: usize = 4096;
 /// Whether an access may have `tag` as its `!tbaa`. As in LLVM, the tags inside a `!tbaa.struct` are not verified, so a
 /// pass asks before it puts one on an access.
 pub fn is_tbaa_tag(ctx: &Context, tag: Md) -> bool {
-    tbaa::check_tag(ctx, tag).is_ok()
+    tbaa::Types::default().check_tag(ctx, tag).is_ok()
 }
 
 /// What a fault is in.

@@ -378,13 +378,19 @@ impl Sum {
             let bits = ctx.int_bits(func.type_of(ctx, term.value)).filter(|&bits| bits <= width)?;
             let Some((inst, op)) = func.def(term.value) else { break };
             let flags = func.flags(inst);
+            let needed = if term.extension == Extension::Signed { Flags::NSW } else { Flags::NUW };
             match op {
                 Op::Cast(CastOp::SExt) if term.extension == Extension::Signed => {}
                 Op::Cast(CastOp::ZExt) if flags.contains(Flags::NNEG) => term.extension = Extension::Signed,
                 Op::Cast(CastOp::ZExt) => term.extension = Extension::Unsigned,
+                Op::Cast(CastOp::Trunc)
+                    if flags.contains(needed)
+                        && ctx.int_bits(func.type_of(ctx, func.operand(inst, 0))) <= Some(width) =>
+                {
+                    term.extension = Extension::Signed
+                }
                 Op::Binary(op) => {
                     let Some(constant) = extended(func.operand(inst, 1), term.extension) else { break };
-                    let needed = if term.extension == Extension::Signed { Flags::NSW } else { Flags::NUW };
                     let never_wraps = flags.intersects(needed | Flags::DISJOINT);
                     let (addend, factor) = match op {
                         _ if !never_wraps && bits < width => break,

@@ -21,6 +21,7 @@ use rustc_hash::FxHashSet;
 
 use super::guards::{self, Orders};
 use crate::utils::copies::{can_copy, size_of};
+use crate::utils::weights::weights;
 
 /// A loop with a preheader and one latch.
 pub(crate) struct SimpleLoop {
@@ -55,12 +56,18 @@ pub(crate) struct ExitTest {
 impl SimpleLoop {
     /// The simple loops of at most `max_blocks` blocks, inner ones first.
     pub(crate) fn all(func: &Function, flow: &Flow, max_blocks: usize) -> Vec<Self> {
+        let mut all = Self::all_with_any_entry(func, flow, max_blocks);
+        all.retain(|it| func.op(func.terminator(it.preheader)) == Op::Br);
+        all
+    }
+
+    /// Likewise, with those whose `preheader` also branches elsewhere. They are only for asking about.
+    pub(crate) fn all_with_any_entry(func: &Function, flow: &Flow, max_blocks: usize) -> Vec<Self> {
         let loops = flow.loops();
         let of = |it: Loop| {
             let (header, blocks) = (loops.header(it), loops.blocks(it));
             let &[preheader, latch] = flow.cfg.predecessors(header) else { return None };
-            let has_form = func.op(func.terminator(preheader)) == Op::Br && func.users(header).count() == 2;
-            if !has_form
+            if func.users(header).count() != 2
                 || blocks.len() > max_blocks
                 || blocks.iter().any(|&block| loops.irreducible_region(block).is_some())
             {
@@ -104,6 +111,13 @@ impl SimpleLoop {
     /// Whether code after the loop uses `inst`.
     pub(crate) fn is_used_outside(&self, func: &Function, inst: Inst) -> bool {
         func.users(inst).any(|user| !self.contains(func.block_of(user)))
+    }
+
+    /// Whether the weights of the latch say that the loop goes round fewer times than `trips`.
+    pub(crate) fn is_short_by_weights(&self, ctx: &Context, func: &Function, trips: u64) -> bool {
+        let again = usize::from(func.successors(self.latch).next() != Some(self.header));
+        weights(ctx, func, func.terminator(self.latch))
+            .is_some_and(|all| all[again] < all[1 - again].saturating_mul(trips))
     }
 
     /// The size of one copy of the loop, if it can have one.

@@ -50,6 +50,8 @@ pub(crate) struct Liveness {
     entered: BlockMap<Path>,
     /// Nearest first, since one reader ends most searches.
     pending: VecDeque<Block>,
+    /// How many searches have run out of budget.
+    failures: u32,
     /// Whether a loop that writes one element after another counts as a killer.
     pub(crate) follows_loops: bool,
 }
@@ -101,7 +103,7 @@ impl Liveness {
             all,
             detail,
             unwinding,
-            budget: Budget::new(view),
+            budget: Budget::after_failures(view, self.failures),
             needed: ByteSet::default(),
             reason: None,
             has_killer: false,
@@ -113,6 +115,7 @@ impl Liveness {
             }
             _ => Ok(()),
         });
+        self.failures += u32::from(result == Err(Missed::WalkTooLong));
         match (result, search.reason) {
             (Err(reason), _) => Err(Needed { bytes: search.all, reason }),
             (Ok(()), Some(reason)) => Err(Needed { bytes: search.needed, reason }),

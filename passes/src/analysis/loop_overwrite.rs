@@ -1,16 +1,19 @@
 //! A counted loop that stores to one element after another has overwritten the whole stretch by the time that it ends.
 
-use memopt_ir::facts::{Induction, split_step};
 use std::ops::Range;
 
 use memopt_ir::cfg::Loop;
+use memopt_ir::facts::{Induction, split_step};
 use memopt_ir::{BinOp, Block, Inst, IntPred, Op, Value};
-use memopt_memssa::{Location, View};
+use memopt_memssa::{Address, Location, Size, View};
+use smallvec::SmallVec;
 
 /// A loop with more accesses than this is not searched.
 const MAX_ACCESSES: usize = 32;
 /// Up to this, counts and offsets can be multiplied without overflow.
 const MAX_COUNT: i64 = 1 << 30;
+/// How many loops deep the rows of an array are followed.
+const MAX_INNER_LOOPS: u32 = 2;
 
 /// How many whole iterations have run, at least, when an exit is taken.
 #[derive(Clone, Copy)]
@@ -18,6 +21,17 @@ enum Trips {
     Constant(i64),
     /// This value, less a constant.
     Variable(Value, i64),
+}
+
+/// Bytes that each iteration writes, `stride` further on than the one before.
+#[derive(Clone, Copy)]
+struct Sweep {
+    /// Where the first iteration starts.
+    first: Address,
+    bytes: i64,
+    stride: i64,
+    /// Whether they are written before the exit is taken, and so in the last iteration too.
+    is_before_exit: bool,
 }
 
 /// The offsets in `location` that a loop has overwritten when it leaves by the edge from `from` to `to`, having been
@@ -29,44 +43,105 @@ pub(super) fn find_overwritten(
     from: Block,
     to: Block,
 ) -> Option<Range<i64>> {
-    let (func, flow, loops) = (view.func, view.flow, view.flow.loops());
+    let loops = view.flow.loops();
     let around = loops
         .innermost(from)
-        .filter(|&around| !loops.contains(around, to) && !loops.contains(around, func.block_of(origin)))?;
+        .filter(|&around| !loops.contains(around, to) && !loops.contains(around, view.func.block_of(origin)))?;
     let (counter, trips) = read_exit(view, around, from, to)?;
-    let &[_, latch] = flow.cfg.predecessors(loops.header(around)) else { return None };
-    let accesses = loops.blocks(around).iter().take(MAX_ACCESSES).flat_map(|&block| view.ssa().accesses(block));
-    let is_sweeping =
-        |&write: &Inst| !view.ssa().behavior(write).is_ordered && flow.dom.dominates(func.block_of(write), latch);
-    accesses.take(MAX_ACCESSES).filter(is_sweeping).find_map(|write| {
-        let written = view.written_location(write)?;
-        let is_counter = |value: Value| value == counter.phi.into();
-        let varies = |inst| !is_counter(Value::from(inst)) && loops.contains(around, func.block_of(inst));
-        let terms = view.terms(written.address);
-        let scale = terms.iter().filter(|term| is_counter(term.value)).map(|term| term.scale).reduce(i64::wrapping_add);
-        let stride = scale.or(is_counter(written.address.base).then_some(1))?.checked_mul(counter.step)?;
-        let size = i64::try_from(written.size.bytes()?).ok().filter(|&size| size < MAX_COUNT)?;
-        if stride.unsigned_abs() != size as u64 || view.depends_on(written.address, varies) {
-            return None;
-        }
-        let first = view.substitute(written.address, |value| if is_counter(value) { counter.start } else { value })?;
-        let first = Location::new(first, written.size)
+    find_sweeps(view, around, counter, from, MAX_INNER_LOOPS).into_iter().find_map(|sweep| {
+        let first = Location::new(sweep.first, Size::After)
             .distance_from(location)
             .filter(|first| first.unsigned_abs() < MAX_COUNT as u64)?;
-        let in_last = i64::from(flow.dom.dominates(func.block_of(write), from));
         match trips {
             Trips::Constant(trips) if location.size.bytes().is_some() => {
-                // A counter that has gone below zero is, as an unsigned index, at the far end of the array.
-                let start = view.ctx.as_i64(counter.start).filter(|_| counter.step < 0);
-                let length = (trips + in_last).min(start.map_or(i64::MAX, |start| start / -counter.step + 1)) * size;
-                Some(if stride > 0 { first..first + length } else { first + size - length..first + size })
+                let Range { start, end } = sweep.extent(view, counter, trips);
+                Some(first + start..first + end)
             }
-            Trips::Variable(count, less) if first == 0 && stride > 0 && in_last >= less => {
-                is_length(view, origin, location, count, size).then_some(i64::MIN..i64::MAX)
+            Trips::Variable(count, less)
+                if first == 0 && sweep.stride > 0 && i64::from(sweep.is_before_exit) >= less =>
+            {
+                is_length(view, origin, location, count, sweep.stride).then_some(i64::MIN..i64::MAX)
             }
             _ => None,
         }
     })
+}
+
+impl Sweep {
+    /// The offsets from its first address that it has covered after so many whole iterations.
+    fn extent(&self, view: &View, counter: Induction, trips: i64) -> Range<i64> {
+        // A counter that has gone below zero is, as an unsigned index, at the far end of the array.
+        let start = view.ctx.as_i64(counter.start).filter(|_| counter.step < 0);
+        let count =
+            (trips + i64::from(self.is_before_exit)).min(start.map_or(i64::MAX, |start| start / -counter.step + 1));
+        let size = self.stride.abs();
+        if self.stride > 0 { 0..count * size } else { size - count * size..size }
+    }
+}
+
+/// The sweeps of `around`, which is left from `from`, that leave no gaps. Several writes may share in one, as fields do.
+fn find_sweeps(view: &View, around: Loop, counter: Induction, from: Block, depth: u32) -> SmallVec<[Sweep; 4]> {
+    let (func, flow, loops) = (view.func, view.flow, view.flow.loops());
+    let &[_, latch] = flow.cfg.predecessors(loops.header(around)) else { return SmallVec::new() };
+    let blocks =
+        loops.blocks(around).iter().take(MAX_ACCESSES).copied().filter(|&block| flow.dom.dominates(block, latch));
+    let accesses = blocks.clone().flat_map(|block| view.ssa().accesses(block)).take(MAX_ACCESSES);
+    let writes = accesses.filter(|&write| !view.ssa().behavior(write).is_ordered).filter_map(|write| {
+        let written = view.written_location(write)?;
+        Some((func.block_of(write), written.address, i64::try_from(written.size.bytes()?).ok()?))
+    });
+    let rows = blocks.filter(|_| depth > 0).flat_map(|block| find_rows(view, around, block, depth - 1));
+    let is_counter = |value: Value| value == counter.phi.into();
+    let varies = |inst| !is_counter(Value::from(inst)) && loops.contains(around, func.block_of(inst));
+    let as_sweep = |(block, address, bytes): (Block, Address, i64)| {
+        let terms = view.terms(address);
+        let scale = terms.iter().filter(|term| is_counter(term.value)).map(|term| term.scale).reduce(i64::wrapping_add);
+        let stride = scale.or(is_counter(address.base).then_some(1))?.checked_mul(counter.step)?;
+        if stride == 0
+            || stride.unsigned_abs() >= MAX_COUNT as u64
+            || bytes >= MAX_COUNT
+            || view.depends_on(address, varies)
+        {
+            return None;
+        }
+        let first = view.substitute(address, |value| if is_counter(value) { counter.start } else { value })?;
+        Some(Sweep { first, bytes, stride, is_before_exit: flow.dom.dominates(block, from) })
+    };
+    let mut parts: SmallVec<[Sweep; 4]> = writes.chain(rows).filter_map(as_sweep).collect();
+    parts.sort_by_key(|part| part.first.offset);
+    let mut sweeps = SmallVec::<[Sweep; 4]>::new();
+    for part in parts {
+        let joined =
+            sweeps.iter_mut().filter(|it| it.stride == part.stride && it.bytes < it.stride.abs()).find_map(|it| {
+                Some((part.first.distance_from(&it.first).filter(|distance| (0..=it.bytes).contains(distance))?, it))
+            });
+        match joined {
+            Some((distance, sweep)) => {
+                sweep.bytes = sweep.bytes.max(distance + part.bytes);
+                sweep.is_before_exit &= part.is_before_exit;
+            }
+            None => sweeps.push(part),
+        }
+    }
+    sweeps.retain(|sweep| sweep.bytes >= sweep.stride.abs());
+    sweeps
+}
+
+/// What a loop directly inside `around` has written, if `block` is reached only by leaving it: the block, an address and a length.
+fn find_rows(view: &View, around: Loop, block: Block, depth: u32) -> SmallVec<[(Block, Address, i64); 2]> {
+    let loops = view.flow.loops();
+    let find = || {
+        let &[from] = view.flow.cfg.predecessors(block) else { return None };
+        let inner =
+            loops.innermost(from).filter(|&it| loops.parent(it) == Some(around) && !loops.contains(it, block))?;
+        let (counter, Trips::Constant(trips)) = read_exit(view, inner, from, block)? else { return None };
+        let row = |sweep: Sweep| {
+            let Range { start, end } = sweep.extent(view, counter, trips);
+            (block, sweep.first.plus(start), end - start)
+        };
+        Some(find_sweeps(view, inner, counter, from, depth).into_iter().map(row).collect())
+    };
+    find().unwrap_or_default()
 }
 
 /// Whether `origin` writes `count` times `size` bytes at `location`.

@@ -1,4 +1,4 @@
-//! What is certain to run once a loop has been entered.
+//! What is certain to run, above all once a loop has been entered.
 //!
 //! In the order where loops are intervals, a block is certain to run in a loop's first iteration if nothing before it in
 //! the loop can get past it: no edge to a later block, out of the loop or back to the header, no instruction that may
@@ -104,6 +104,37 @@ impl Progress {
             self.in_first_iteration = self.in_first_iteration.max(reach);
         }
     }
+}
+
+/// Whether the access `goal` is certain to run once the access `start` has begun.
+pub(crate) fn always_reaches(view: &View, start: Inst, goal: Inst) -> bool {
+    const MAX_STEPS: usize = 128;
+    let (func, ssa, cfg) = (view.func, view.ssa(), &view.flow.cfg);
+    let will_return = func.attrs(view.ctx).has(AttrKind::WillReturn);
+    let (mut pending, mut seen, mut steps) = (vec![(func.block_of(start), Some(start))], Vec::new(), 0);
+    'paths: while let Some((block, first)) = pending.pop() {
+        for access in std::iter::successors(first, |&access| ssa.next_access(access)) {
+            steps += 1;
+            if access == goal {
+                continue 'paths;
+            } else if steps > MAX_STEPS || !ssa.behavior(access).always_continues() {
+                return false;
+            }
+        }
+        let may_stay = !will_return && cfg.successors(block).iter().any(|&next| cfg.rank(next) <= cfg.rank(block));
+        let leaves =
+            matches!(func.op(func.terminator(block)), Op::CatchSwitch { .. }) || cfg.successors(block).is_empty();
+        if may_stay || leaves || seen.len() + cfg.successors(block).len() > MAX_STEPS {
+            return false;
+        }
+        for &next in cfg.successors(block) {
+            if !seen.contains(&next) {
+                seen.push(next);
+                pending.push((next, ssa.first_access(next)));
+            }
+        }
+    }
+    true
 }
 
 /// Whether `access` may be volatile, synchronize or do input or output. Any call that writes may.

@@ -309,6 +309,13 @@ impl Context {
         Some(node.words.iter().map(|&word| Md::from_word(word)))
     }
 
+    /// One operand of `md`, if it is a tuple that has it.
+    #[inline]
+    #[doc(hidden)]
+    pub fn md_operand(&self, md: Md, position: usize) -> Option<Md> {
+        Md::from_word(*self.md_node(md).filter(|node| node.kind == NodeKind::Tuple)?.words.get(position)?)
+    }
+
     /// The constant that `md` wraps.
     #[inline]
     pub fn md_const(&self, md: Md) -> Option<Const> {

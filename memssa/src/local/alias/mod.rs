@@ -116,8 +116,13 @@ impl View<'_> {
         let excludes = |a, b| {
             let holds = |scope| !has_stale_scopes || !self.ssa().is_declared_in_cycle(scope);
             let lists = self.tag(a, MdKind::ALIAS_SCOPE).zip(self.tag(b, MdKind::NOALIAS));
-            lists.is_some_and(|(scopes, noalias)| {
-                self.memory.alias.scope_lists.borrow_mut().excludes(self.ctx, scopes, noalias, holds)
+            lists.is_some_and(|lists| {
+                self.memory.alias.scope_lists.borrow_mut().excludes(
+                    self.ctx,
+                    &self.facts.long_scope_lists,
+                    lists,
+                    holds,
+                )
             })
         };
         self.facts.options.alias_chain.iter().any(|link| match link {

@@ -1,9 +1,12 @@
 //! Two addresses with one base: can the difference of their offsets be small enough for them to overlap?
 
+use memopt_ir::IntPred;
+use memopt_ir::facts::Interval;
+use smallvec::SmallVec;
+
 use super::Alias;
 use crate::util::gcd;
-use crate::{Address, Location, Size, Term, View};
-use memopt_ir::facts::Interval;
+use crate::{Address, Extension, Location, Size, Term, View};
 
 /// The answer for two accesses of which the second starts `distance` bytes after the first.
 #[inline]
@@ -78,12 +81,38 @@ impl View<'_> {
         if !self.facts.options.uses_index_ranges {
             return Alias::May;
         }
-        let distance = terms.fold(Interval::single(constant), |sum, (term, block, scale)| {
-            sum.plus(term.range(&self.ranges(), block.expand()).times(scale))
-        });
-        let can_wrap = !is_exact && !Interval::signed(a.address.width.into()).contains(distance);
-        let is_after = bytes(a.size).is_some_and(|first| distance.low >= first);
-        let is_before = bytes(b.size).is_some_and(|second| distance.high <= -second);
-        if !can_wrap && (is_after || is_before) { Alias::No } else { Alias::May }
+        let ranges = self.ranges();
+        let are_apart = |distance: Interval| {
+            let can_wrap = !is_exact && !Interval::signed(a.address.width.into()).contains(distance);
+            let is_after = bytes(a.size).is_some_and(|first| distance.low >= first);
+            let is_before = bytes(b.size).is_some_and(|second| distance.high <= -second);
+            !can_wrap && (is_after || is_before)
+        };
+        let (start, terms) = (Interval::single(constant), terms.collect::<SmallVec<[_; 4]>>());
+        let distance = terms
+            .iter()
+            .fold(start, |sum, (term, block, scale)| sum.plus(term.range(&ranges, block.expand()).times(*scale)));
+        let are_apart_by = |indices: Interval, scale| are_apart(start.plus(indices.times(scale)));
+        let is_signed = |term: &Term| term.extension == Extension::Signed;
+        let is_apart = are_apart(distance)
+            || match terms[..] {
+                [(term, block, scale)] => ranges.choices(term.value, block.expand()).is_some_and(|choices| {
+                    choices
+                        .iter()
+                        .all(|&it| (it >= 0 || is_signed(term)) && are_apart_by(Interval::single(it.into()), scale))
+                }),
+                [first, second] if first.2 == -second.2 && is_signed(first.0) && is_signed(second.0) && is_exact => {
+                    [(first, second), (second, first)].into_iter().any(|((later, block, scale), (earlier, ..))| {
+                        let (below, above) = (Interval { low: -1 << 64, high: -1 }, Interval { low: 1, high: 1 << 64 });
+                        !varies(earlier.value)
+                            && ranges.strict_order(later.value, earlier.value, block.expand()).is_some_and(|order| {
+                                (order == IntPred::Sgt || are_apart_by(below, scale))
+                                    && (order == IntPred::Slt || are_apart_by(above, scale))
+                            })
+                    })
+                }
+                _ => false,
+            };
+        if is_apart { Alias::No } else { Alias::May }
     }
 }

@@ -1,10 +1,11 @@
 //! The bases that a phi or select of pointers can come from.
 
+use memopt_ir::facts::Interval;
 use memopt_ir::{Op, Value};
 use smallvec::SmallVec;
 
 use super::Alias;
-use crate::{Address, BaseKind, Location, Size, Terms, View};
+use crate::{Address, BaseKind, Location, Size, Term, Terms, View};
 
 /// A pointer with more bases than this, or behind more merges, may point anywhere.
 const MAX_ORIGINS: usize = 6;
@@ -40,6 +41,8 @@ impl View<'_> {
             self.memory.alias.origins.borrow_mut().insert(merged.address.base, origins.clone());
             origins
         });
+        let is_fixed = origins.drift.is_none() && !origins.addresses.is_empty();
+        let merged = &is_fixed.then(|| self.span(merged)).flatten().unwrap_or(*merged);
         if merged.size == Size::Anywhere
             || merged.address.terms != Terms::NONE
             || origins.drift.is_some() && !merged.address.is_exact
@@ -55,6 +58,21 @@ impl View<'_> {
                 location.has_stale_values = origins.is_carried || merged.has_stale_values;
                 test(&location)
             })
+    }
+
+    /// The bytes at a constant offset among which `indexed` lies, if its indices have narrow bounds.
+    fn span(&self, indexed: &Location) -> Option<Location> {
+        const MAX_OFFSET: Interval = Interval { low: -1 << 14, high: 1 << 14 };
+        let is_worth_asking = indexed.address.terms != Terms::NONE && self.facts.options.uses_index_ranges;
+        let bytes = indexed.size.bytes().filter(|_| is_worth_asking)?;
+        let add = |sum: Interval, term: &Term| {
+            sum.plus(term.range(&self.ranges(), indexed.block.expand()).times(term.scale.into()))
+        };
+        let offsets = Some(self.terms(indexed.address).iter().fold(Interval::single(0), add))
+            .filter(|&it| MAX_OFFSET.contains(it))?;
+        let address = Address { terms: Terms::NONE, is_exact: false, ..indexed.address }.plus(offsets.low as i64);
+        let size = Size::Exact(bytes + (offsets.high - offsets.low) as u64);
+        Some(Location { address, size, is_upper_bound: true, ..*indexed })
     }
 
     pub(super) fn are_origins_apart(&self, merged: &Location, other: &Location) -> bool {

@@ -38,16 +38,16 @@ fn read_tag(ctx: &Context, tag: Md) -> Option<Tag> {
 
 /// The field of `ty` that holds `offset`, and the offset within it. A root has none.
 fn field_at(ctx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
-    let mut operands = ctx.md_tuple(ty)?.skip(1);
-    let mut found = None;
-    while let Some(Some(field)) = operands.next() {
-        let start = number(ctx, operands.next().flatten()).unwrap_or(0);
-        if start > offset {
-            break;
-        }
-        found = Some((field, offset - start));
+    let operand = |position| ctx.md_operand(ty, position);
+    let start = |field: usize| number(ctx, operand(2 * field + 2)).unwrap_or(0);
+    // The verifier has seen that the offsets rise.
+    let (mut low, mut high) = (0, ctx.md_tuple(ty)?.len() / 2);
+    while low < high {
+        let middle = low.midpoint(high);
+        if start(middle) <= offset { low = middle + 1 } else { high = middle }
     }
-    found
+    let field = low.checked_sub(1)?;
+    Some((operand(2 * field + 1)?, offset - start(field)))
 }
 
 fn path(ctx: &Context, ty: Md, offset: u64) -> impl Iterator<Item = (Md, u64)> {
@@ -56,8 +56,9 @@ fn path(ctx: &Context, ty: Md, offset: u64) -> impl Iterator<Item = (Md, u64)> {
 
 /// The lowest scalar type above both, if they have the same root.
 fn common_type(ctx: &Context, a: Md, b: Md) -> Option<Md> {
-    let above_a: SmallVec<[Md; 8]> = path(ctx, a, 0).map(|(ty, _)| ty).collect();
-    path(ctx, b, 0).map(|(ty, _)| ty).find(|ty| above_a.contains(ty))
+    let [above_a, above_b] = [a, b].map(|ty| path(ctx, ty, 0).map(|(ty, _)| ty).collect::<SmallVec<[Md; 8]>>());
+    let shared = above_a.iter().rev().zip(above_b.iter().rev()).take_while(|(a, b)| a == b);
+    shared.last().map(|(&ty, _)| ty).filter(|_| above_a.len().max(above_b.len()) < MAX_DEPTH)
 }
 
 /// Whether the tags prove that two accesses do not overlap.

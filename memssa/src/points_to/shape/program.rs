@@ -114,7 +114,7 @@ impl Program {
                 live: FxHashSet::default(),
             });
         }
-        let mut steps_left = budget.saturating_mul(func.inst_capacity());
+        let mut steps_left = budget.saturating_mul(func.all_insts().count());
         while let Some((variable, place)) = translator.uses.pop() {
             steps_left = steps_left.checked_sub(1)?;
             if program.homes.get(&variable) != Some(&place) && program.blocks[place].live.insert(variable) {

@@ -288,7 +288,7 @@ impl Walk<'_> {
             _ => None,
         });
         middles.fold(Orders::ANY, |orders, middle| {
-            let is_part = || middle.as_inst().is_some_and(|it| self.func.operands(it).contains(&right));
+            let is_part = || middle.as_inst().is_some_and(|it| self.func.operands(it)[1..3].contains(&right));
             let onward = match middle.as_inst().and_then(|it| self.func.intrinsic(self.ctx, it)) {
                 Some(Intrinsic::UMin) if is_part() => Orders::of(IntPred::Ule),
                 Some(Intrinsic::SMin) if is_part() => Orders::of(IntPred::Sle),

@@ -15,9 +15,10 @@
 use cranelift_entity::EntitySet;
 use memopt_ir::cfg::Cfg;
 use memopt_ir::facts::Known;
-use memopt_ir::{Block, Context, Function, Inst, Op, Position, Value, fold};
+use memopt_ir::{Block, Const, Context, Function, Inst, IntPred, Op, Position, Value, fold};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::guards::{self, Guards, Orders};
+use crate::analysis::guards::{self, Guard, Guards, Orders};
 use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::constants::{taken_target, tested_value};
@@ -54,20 +55,22 @@ fn run(unit: &mut Unit) {
     let mut room = None;
     for _ in 0..MAX_ROUNDS {
         let flow = unit.flow();
-        let headers = find_headers(&flow.cfg);
+        let (headers, mut outcomes) = (find_headers(&flow.cfg), Outcomes::default());
         for &block in flow.cfg.reverse_postorder().iter().filter(|&&block| !headers.contains(block)) {
-            for (target, sources) in find_threads(ctx, unit.func(), block) {
-                let branch = unit.func().terminator(block);
+            for (target, sources) in find_threads(ctx, unit.func(), &outcomes, block) {
+                let (branch, outcome) = (unit.func().terminator(block), outcome_of(unit.func(), block, target));
                 if unit.func().predecessors(block).all(|source| sources.contains(&source)) {
                     let (func, report) = unit.edit_freely();
                     jump_to(ctx, func, block, target);
+                    outcomes.extend(outcome.map(|outcome| (block, outcome)));
                     report.count(&DECIDED);
                 } else if !headers.contains(target) {
                     let room = room.get_or_insert_with(|| unit.func().all_insts().count() + 64);
                     match check_copy(ctx, unit.func(), block, max_size.min(*room)) {
                         Ok(insts) => {
                             let (func, report) = unit.edit_freely();
-                            thread(ctx, func, &sources, block, target);
+                            let copy = thread(ctx, func, &sources, block, target);
+                            outcomes.extend(outcome.map(|outcome| (copy, outcome)));
                             report.passed(&THREADED, branch);
                             *room = room.saturating_sub(insts);
                         }
@@ -83,6 +86,19 @@ fn run(unit: &mut Unit) {
     }
 }
 
+/// What the test of a block is known to give, for each block whose branch has gone in this round. A flag that guards one
+/// statement after another is then followed however far back its first test is.
+type Outcomes = FxHashMap<Block, Guard>;
+
+/// What holds where `block` is certain to branch to `target`, if that speaks of a value from before the block.
+fn outcome_of(func: &Function, block: Block, target: Block) -> Option<Guard> {
+    let branch = func.terminator(block);
+    let (Op::CondBr, &[condition, if_true, if_false]) = (func.op(branch), func.operands(branch)) else { return None };
+    let is_earlier = condition.as_inst().is_none_or(|inst| func.block_of(inst) != block);
+    let right = Const::bool(if_true == target.into()).into();
+    (is_earlier && if_true != if_false).then_some(Guard { relation: IntPred::Eq, left: condition, right })
+}
+
 fn find_headers(cfg: &Cfg) -> EntitySet<Block> {
     let closes_cycle = |&&block: &&Block| cfg.predecessors(block).iter().any(|&from| cfg.rank(from) >= cfg.rank(block));
     let mut headers = EntitySet::new();
@@ -91,7 +107,7 @@ fn find_headers(cfg: &Cfg) -> EntitySet<Block> {
 }
 
 /// The successors of `block` that some predecessors are certain to reach, each with those predecessors.
-fn find_threads(ctx: &Context, func: &Function, block: Block) -> Vec<(Block, Vec<Block>)> {
+fn find_threads(ctx: &Context, func: &Function, outcomes: &Outcomes, block: Block) -> Vec<(Block, Vec<Block>)> {
     let mut threads: Vec<(Block, Vec<Block>)> = Vec::new();
     let Some(tested) = tested_value(func, block) else { return threads };
     let Some(bits) = Known::width(ctx, func, tested) else { return threads };
@@ -106,7 +122,8 @@ fn find_threads(ctx: &Context, func: &Function, block: Block) -> Vec<(Block, Vec
     for source in
         sources.into_iter().filter(|&it| matches!(func.op(func.terminator(it)), Op::Br | Op::CondBr | Op::Switch))
     {
-        let Some(value) = Path::new(ctx, func, source, block).within(tested, bits, MAX_DEPTH).constant() else {
+        let Some(value) = Path::new(ctx, func, outcomes, source, block).within(tested, bits, MAX_DEPTH).constant()
+        else {
             continue;
         };
         let value = ctx.uint(func.type_of(ctx, tested), value.into()).into();
@@ -135,7 +152,8 @@ fn check_copy(ctx: &Context, func: &Function, block: Block, max_size: usize) -> 
     Ok(count + 1)
 }
 
-fn thread(ctx: &Context, func: &mut Function, sources: &[Block], block: Block, target: Block) {
+/// Sends `sources` to `target` through a copy of `block`, and returns that.
+fn thread(ctx: &Context, func: &mut Function, sources: &[Block], block: Block, target: Block) -> Block {
     let copy = gather_edges(func, sources, block);
     let (mut copies, jump) = (Copies::entering(func, block, copy), func.terminator(copy));
     let body = func.insts(block).filter(|&inst| !matches!(func.op(inst), Op::Phi) && !func.op(inst).is_terminator());
@@ -146,6 +164,7 @@ fn thread(ctx: &Context, func: &mut Function, sources: &[Block], block: Block, t
     func.set_operand(jump, 0, target.into());
     copies.add_edge(func, target, block, copy);
     copies.repair_uses(ctx, func, block, copy);
+    copy
 }
 
 /// One way into a block.
@@ -158,11 +177,14 @@ struct Path<'a> {
 }
 
 impl<'a> Path<'a> {
-    fn new(ctx: &'a Context, func: &'a Function, source: Block, block: Block) -> Self {
+    fn new(ctx: &'a Context, func: &'a Function, outcomes: &Outcomes, source: Block, block: Block) -> Self {
         let mut guards = Guards::new();
         let edges =
             std::iter::successors(Some((source, block)), |&(from, _)| Some((func.single_predecessor(from)?, from)));
-        edges.take(MAX_EDGES).for_each(|(from, to)| guards::on_edge(ctx, func, from, to, &mut guards));
+        for (from, to) in edges.take(MAX_EDGES) {
+            guards::on_edge(ctx, func, from, to, &mut guards);
+            guards.extend(outcomes.get(&from).copied());
+        }
         Self { ctx, func, source, block, guards }
     }
 

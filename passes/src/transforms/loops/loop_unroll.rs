@@ -22,6 +22,7 @@ use crate::report::statistics;
 use crate::utils::copies::{Copies, is_intrinsic_call, repair_uses_after_loop, size_of};
 use crate::utils::edges::{jump_to, remove_cut_off_blocks, remove_edge};
 use crate::utils::loop_form::simplify_loops;
+use crate::utils::weights::cold_blocks;
 use crate::{Missed, PassInfo, Switch, Unit};
 
 static RUNTIME: Switch = Switch { name: "runtime", default: true };
@@ -72,7 +73,10 @@ fn run(unit: &mut Unit, may_unroll_partly: bool) {
     for _ in 0..MAX_LEVELS {
         simplify_loops(unit);
         let (flow, mut has_lost_inner_loop) = (unit.flow(), false);
-        for it in SimpleLoop::all(unit.func(), &flow, MAX_BLOCKS) {
+        let loops = SimpleLoop::all(unit.func(), &flow, MAX_BLOCKS);
+        let cold = (may_unroll_partly && !loops.is_empty()).then(|| cold_blocks(unit.ctx, unit.func(), &flow.cfg));
+        for it in loops {
+            let may_unroll_partly = cold.as_ref().is_some_and(|cold| !cold.contains(it.header));
             if it.is_innermost && seen.insert(it.header) && unroll(unit, &it, may_unroll_partly) {
                 has_lost_inner_loop |= flow.loops().block_depth(it.header) > 1;
             }
@@ -134,6 +138,7 @@ fn choose_factor(
     let can_be_grouped = test.is_countable(ctx, func)
         && ctx.int_bits(func.inst_type(test.counter.phi)).is_none_or(|bits| bits >= 8)
         && it.exits_only_at_latch(func)
+        && !it.is_short_by_weights(ctx, func, FACTORS[0] as u64)
         && it.insts(func).all(is_plain);
     // An index becomes part of the address of the access that uses it.
     let addresses =

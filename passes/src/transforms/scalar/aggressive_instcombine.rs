@@ -12,7 +12,8 @@
 //! Cost: one scan. Blocks are split from the bottom up, so that each instruction moves once.
 
 use memopt_ir::{
-    Align, BinOp, CastOp, Context, Cursor, Flags, FloatPred, Function, Inst, IntPred, Op, Position, Type, Value,
+    Align, AllocaKind, BinOp, CastOp, Context, Cursor, Flags, FloatPred, Function, Inst, IntPred, Intrinsic, Op,
+    Position, Type, Value,
 };
 use memopt_memssa::Effects;
 
@@ -50,7 +51,11 @@ fn run(unit: &mut Unit) {
     if effects.avoids_growth() {
         return;
     }
-    let found: Vec<_> = effects.func.all_insts().filter_map(|inst| Some((inst, check(effects, inst)?))).collect();
+    let func = effects.func;
+    let mut found: Vec<_> = func.all_insts().filter_map(|inst| Some((inst, check(effects, inst)?))).collect();
+    if !found.is_empty() && func.insts(func.entry()).any(|inst| is_tied_to_entry(ctx, func, inst)) {
+        found.retain(|&(call, _)| func.block_of(call) != func.entry());
+    }
     for (call, expansion) in found.into_iter().rev() {
         let (func, report) = unit.edit_freely();
         match expansion {
@@ -64,6 +69,15 @@ fn run(unit: &mut Unit) {
             }
         }
     }
+}
+
+/// Whether `inst` must stay in the entry block, and cannot move to its start.
+fn is_tied_to_entry(ctx: &Context, func: &Function, inst: Inst) -> bool {
+    matches!(func.op(inst), Op::Alloca { kind, .. } if kind != AllocaKind::Plain)
+        || matches!(
+            func.intrinsic(ctx, inst),
+            Some(Intrinsic::LocalEscape | Intrinsic::GcRoot | Intrinsic::ConvergenceEntry)
+        )
 }
 
 fn check(effects: Effects, inst: Inst) -> Option<Expansion> {

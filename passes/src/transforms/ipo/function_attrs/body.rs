@@ -1,7 +1,7 @@
 //! What one body does, given the attributes that its callees have so far.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use memopt_ir::cfg::Cfg;
+use memopt_ir::cfg::{Cfg, Flow};
 use memopt_ir::{
     AttrKind, CastOp, ConstKind, Context, Function, Inst, MemoryEffects, MemoryKind, ModRef, Op, Value, ValueKind,
 };
@@ -9,6 +9,7 @@ use memopt_memssa::{Behavior, Effects};
 use smallvec::SmallVec;
 
 use super::arguments::{self, ArgumentUse};
+use crate::analysis::counted_loop::SimpleLoop;
 
 /// Origins settle in as many rounds as pointer phis are nested.
 const MAX_ROUNDS: usize = 8;
@@ -145,6 +146,23 @@ impl<'a> Origins<'a> {
     }
 }
 
+/// Whether each cycle is a loop that is counted, or that must progress in a function that cannot.
+fn do_all_loops_end(ctx: &Context, func: &Function, only_reads: bool) -> bool {
+    const MAX_BLOCKS: usize = 64;
+    if func.blocks().nth(MAX_BLOCKS).is_some() {
+        return false;
+    }
+    let flow = Flow::new(func);
+    let ends = |it: &SimpleLoop| {
+        only_reads && func.has_loop_property(ctx, it.latch, "llvm.loop.mustprogress")
+            || it.exit_test(ctx, func).is_some_and(|test| test.is_countable(ctx, func))
+    };
+    let (cfg, loops) = (&flow.cfg, SimpleLoop::all_with_any_entry(func, &flow, MAX_BLOCKS));
+    let edges = cfg.reverse_postorder().iter().flat_map(|&from| cfg.successors(from).iter().map(move |&to| (from, to)));
+    let mut back_edges = edges.filter(|&(from, to)| cfg.rank(to) <= cfg.rank(from));
+    back_edges.all(|edge| loops.iter().filter(|it| (it.latch, it.header) == edge).any(ends))
+}
+
 pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<super::fresh_slots::Slot>) -> Conclusion {
     let Effects { ctx, func, .. } = effects;
     let cfg = Cfg::new(func);
@@ -218,8 +236,11 @@ pub(super) fn read(effects: Effects, is_recursive: bool, fresh_slot: Option<supe
     }
     let only_reads = !conclusion.memory.intersects(MemoryEffects::WRITE);
     // `mustprogress` ends the function's own loops. A callee without it may still run for ever.
-    conclusion
-        .drop_unless(AttrKind::WillReturn, || !has_cycle || only_reads && func.attrs(ctx).has(AttrKind::MustProgress));
+    conclusion.drop_unless(AttrKind::WillReturn, || {
+        !has_cycle
+            || only_reads && func.attrs(ctx).has(AttrKind::MustProgress)
+            || do_all_loops_end(ctx, func, only_reads)
+    });
     let returns_pointer = ty.is_some_and(|ty| ctx.is_pointer(ty.result));
     conclusion.returns_fresh = returns_pointer
         && !is_recursive

@@ -87,11 +87,11 @@ impl<'a> Widening<'a> {
     }
 
     pub(super) fn apply(self, func: &mut Function) {
-        let Self { ctx, it, phi, next, .. } = self;
+        let Self { it, phi, next, .. } = self;
         let start = func.incoming_from(phi, it.preheader).expect("a phi has a value for each edge");
         let (jump, wide_phi) = (func.terminator(it.preheader), func.create_phi(it.header, self.ty));
         func.derive_name(wide_phi, phi, ".wide");
-        let start = Cursor::before(ctx, func, jump).cast(self.extension, start, self.ty);
+        let start = self.extend(func, start, jump);
         let wide_next = self.widen_user(func, next, (phi, wide_phi.into()));
         func.add_incoming(wide_phi, start, it.preheader);
         func.add_incoming(wide_phi, wide_next, it.latch);
@@ -119,6 +119,10 @@ impl<'a> Widening<'a> {
                 _ => self.replace(func, (user, widened), depth - 1),
             }
         }
+        // In unreachable code an instruction can be its own user, and so have been replaced above.
+        if !func.is_live(narrow) {
+            return;
+        }
         let ty = func.inst_type(narrow);
         let place = if narrow == self.phi { func.first_non_phi(self.it.header) } else { narrow };
         let low = Cursor::before(self.ctx, func, place).inst(Op::Cast(CastOp::Trunc), ty, &[wide]);
@@ -126,21 +130,21 @@ impl<'a> Widening<'a> {
         func.replace_and_erase(narrow, low);
     }
 
+    fn extend(self, func: &mut Function, narrow: Value, place: Inst) -> Value {
+        let constant = narrow.as_const().and_then(|it| fold::cast(self.ctx, self.extension, it, self.ty));
+        constant
+            .map_or_else(|| Cursor::before(self.ctx, func, place).cast(self.extension, narrow, self.ty), Value::from)
+    }
+
     /// The wide form of `user`, given that of one of its operands.
     fn widen_user(self, func: &mut Function, user: Inst, (narrow, wide): (Inst, Value)) -> Value {
         let Self { ctx, it, .. } = self;
         let operands = [0, 1].map(|position| match func.operand(user, position) {
             operand if operand == narrow.into() => wide,
-            operand
-                if let Some(constant) =
-                    operand.as_const().and_then(|it| fold::cast(ctx, self.extension, it, self.ty)) =>
-            {
-                constant.into()
-            }
             operand => {
                 let is_hoisted = it.is_invariant(func, operand) && it.contains(func.block_of(user));
                 let place = if is_hoisted { func.terminator(it.preheader) } else { user };
-                Cursor::before(ctx, func, place).cast(self.extension, operand, self.ty)
+                self.extend(func, operand, place)
             }
         });
         // Where the bits are disjoint at most one operand is negative, so the extended bits are disjoint too.

@@ -32,7 +32,7 @@ use crate::report::statistics;
 use crate::utils::copies::{Copies, repair_uses_after_loop};
 use crate::utils::loop_form::simplify_loops;
 use crate::utils::scopes;
-use crate::utils::weights::{cold_blocks, set_weights, weights};
+use crate::utils::weights::{cold_blocks, set_weights};
 use crate::{Missed, PassInfo, Unit};
 
 statistics!("loop-versioning-licm" { VERSIONED "loops given a version in which their pointers do not overlap", });
@@ -159,16 +159,10 @@ fn check(view: &View, must_execute: &MustExecute, it: &SimpleLoop) -> Result<Pla
     if it.copy_size(ctx, func).is_none_or(|size| size > MAX_SIZE) || tests.len() > MAX_TESTS {
         return Err(Missed::TooLarge);
     }
-    if exit.constant_trips(ctx, func, MIN_TRIPS).is_some() || is_short_by_weights(ctx, func, it) {
+    if exit.constant_trips(ctx, func, MIN_TRIPS).is_some() || it.is_short_by_weights(ctx, func, MIN_TRIPS) {
         return Err(Missed::Unprofitable);
     }
     Ok(Plan { exit, carriers: sweeps.carriers.take(), fixed: sweeps.fixed, sweeps: sweeps.sweeps, tests })
-}
-
-fn is_short_by_weights(ctx: &Context, func: &Function, it: &SimpleLoop) -> bool {
-    let again = usize::from(func.successors(it.latch).next() != Some(it.header));
-    weights(ctx, func, func.terminator(it.latch))
-        .is_some_and(|all| all[again] < all[1 - again].saturating_mul(MIN_TRIPS))
 }
 
 fn apply(ctx: &Context, func: &mut Function, it: &SimpleLoop, plan: &Plan) {

@@ -1,4 +1,4 @@
-//! A memset or copy is cut down to the bytes that something reads: at its ends, and around one large hole.
+//! A memset or copy is cut down to the bytes that something reads: at its ends, and around large holes.
 //!
 //! ```llvm
 //! ; before                                        ; after
@@ -7,10 +7,12 @@
 //! store i64 %v, ptr %last                         store i64 %v, ptr %last
 //! ```
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use memopt_ir::{Flags, Inst, Intrinsic, MdKind, MemIntrinsic, MemSource, Position};
 use memopt_memssa::{ByteSet, Editor};
+use smallvec::SmallVec;
 
 use super::{SHORTENED, SPLIT};
 use crate::Report;
@@ -18,8 +20,9 @@ use crate::utils::transfers::{arg_align, set_pointer};
 
 /// A smaller hole saves less than a second call costs.
 const MIN_HOLE_BYTES: u64 = 64;
+const MAX_HOLES: usize = 3;
 
-/// Cuts `transfer`, whose length is constant, down to the `needed` bytes. It becomes two if `splits` allows.
+/// Cuts `transfer`, whose length is constant, down to the `needed` bytes. It becomes several if `splits` allows.
 pub(super) fn to_needed(
     editor: &mut Editor,
     report: &mut Report,
@@ -40,15 +43,22 @@ pub(super) fn to_needed(
     // The first half of a memmove could overwrite what the second reads.
     let is_worthwhile =
         |hole: &Range<u64>| hole.end >= hole.start + MIN_HOLE_BYTES && transfer.intrinsic != Intrinsic::Memmove;
-    if let Some(hole) = holes.filter(|hole| splits && is_worthwhile(hole)).max_by_key(|hole| hole.end - hole.start) {
+    let mut holes: SmallVec<[Range<u64>; MAX_HOLES]> = holes.filter(|hole| splits && is_worthwhile(hole)).collect();
+    holes.sort_by_key(|hole| Reverse(hole.end - hole.start));
+    holes.truncate(MAX_HOLES);
+    holes.sort_by_key(|hole| hole.start);
+    if !holes.is_empty() {
         report.passed(&SPLIT, inst);
-        let head = editor.insert(Position::Before(inst), None, |cursor| {
-            let head = cursor.func.clone_inst(inst);
-            cursor.func.insert(head, cursor.position);
-            head
+        let rest = holes.iter().fold(start, |start, hole| {
+            let head = editor.insert(Position::Before(inst), None, |cursor| {
+                let head = cursor.func.clone_inst(inst);
+                cursor.func.insert(head, cursor.position);
+                head
+            });
+            cut(editor, head, transfer, start..hole.start);
+            hole.end
         });
-        cut(editor, head, transfer, start..hole.start);
-        cut(editor, inst, transfer, hole.end..end);
+        cut(editor, inst, transfer, rest..end);
     } else if end - start < length {
         report.passed(&SHORTENED, inst);
         cut(editor, inst, transfer, start..end);

@@ -12,10 +12,11 @@
 //! ```
 //!
 //! The unwind edge of an `invoke` is such a side too. A memset or copy is worth more, so it may pass calls and further
-//! branches, get a block of its own on an edge, and be repeated in a few places.
+//! branches, get a block of its own on an edge, and be repeated in a few places. A store to a stack slot, which is often
+//! there only for a call that reports an error, may pass branches and be repeated too.
 
 use memopt_ir::{Block, Inst, MdKind, Op, Position};
-use memopt_memssa::{Direction, Editor, Location, Motion, Obstacle, View};
+use memopt_memssa::{BaseKind, Direction, Editor, Location, Motion, Obstacle, View};
 use smallvec::SmallVec;
 
 use crate::analysis::liveness::Liveness;
@@ -36,6 +37,8 @@ struct Search<'a, 'b> {
     liveness: &'b mut Liveness,
     write: Inst,
     is_transfer: bool,
+    /// Whether it may go past further branches, and to several places.
+    may_spread: bool,
     /// The move of the write, and that of a copy's read.
     motions: SmallVec<[Motion; 2]>,
     searches: usize,
@@ -51,7 +54,9 @@ pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location:
     let source = transfer.and_then(|copy| view.source_location(copy));
     let read = source.map(|source| view.moved_read(&source, Direction::Later));
     let motions = [view.moved_write(location, Direction::Later)].into_iter().chain(read).collect();
-    let mut search = Search { view, liveness, write, is_transfer: transfer.is_some(), motions, searches: 0 };
+    let may_spread = transfer.is_some() || location.address.kind == BaseKind::Stack;
+    let mut search =
+        Search { view, liveness, write, is_transfer: transfer.is_some(), may_spread, motions, searches: 0 };
     let mut edges = search.edges_below(block, view.ssa().next_access(write))?;
     // No block can stand on an unwind edge, so a pad takes the write only if all the ways into it need that.
     let is_pad = |block| func.op(func.first_non_phi(block)).is_pad();
@@ -61,7 +66,7 @@ pub(super) fn check(view: &View, liveness: &mut Liveness, write: Inst, location:
     }
     edges.retain(|&mut (from, to)| !is_pad(to) || view.flow.cfg.predecessors(to)[0] == from);
     let plain = edges.iter().filter(|edge| !is_pad(edge.1)).count();
-    let is_few = plain <= if transfer.is_some() { MAX_PLACES } else { 1 } && edges.len() <= MAX_PLACES_WITH_PADS;
+    let is_few = plain <= if may_spread { MAX_PLACES } else { 1 } && edges.len() <= MAX_PLACES_WITH_PADS;
     (is_few && !edges.is_empty()).then_some(edges)
 }
 
@@ -109,7 +114,7 @@ impl<'a> Search<'a, '_> {
                 return None;
             }
             let goes_on =
-                (self.is_transfer || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
+                (self.may_spread || is_invoke) && has_own_block(next) && !opening.is_pad() && forks(view, next);
             if let Some(deeper) = goes_on.then(|| self.edges_below(next, view.ssa().first_access(next))).flatten() {
                 spares_a_path = true;
                 edges.extend(deeper);

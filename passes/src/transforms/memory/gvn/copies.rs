@@ -37,7 +37,7 @@ fn find_original(view: &View, def: Inst, location: &Location) -> Option<(MemIntr
 /// The value of `load`, if it was known in the source before `def`, the copy that last wrote `location`.
 pub(super) fn find_value(
     view: &View,
-    accesses: &EarlierAccesses,
+    accesses: Option<&EarlierAccesses>,
     mut def: Inst,
     mut location: Location,
     load: Load,
@@ -47,7 +47,7 @@ pub(super) fn find_value(
         if view.depends_on(location.address, |inst| !view.flow.precedes(view.func, inst, def)) {
             return None;
         }
-        let earlier = accesses.find_before(view, &location, def);
+        let earlier = accesses.and_then(|accesses| accesses.find_before(view, &location, def));
         let candidate = earlier.and_then(|earlier| Some((earlier, check_source(view, earlier, &location, load).ok()?)));
         let state = view.ssa().state_before(view.func, def);
         def = match view.clobber_since(state, &location, candidate.map(|(earlier, _)| earlier)) {

@@ -375,7 +375,7 @@ impl Gvn {
             return false;
         };
         if self.uses.copies
-            && let Some(source) = copies::find_value(&view, &self.accesses, def, *location, load)
+            && let Some(source) = copies::find_value(&view, Some(&self.accesses), def, *location, load)
         {
             report.passed(&FROM_COPY, load.inst);
             let value = source.materialize(editor, load, here);

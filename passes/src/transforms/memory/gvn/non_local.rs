@@ -21,8 +21,8 @@ use memopt_ir::{Block, Inst, Load, Op, Position, fold};
 use memopt_memssa::{AccessKind, AddressKey, BaseKind, Editor, Location, View};
 use rustc_hash::FxHashSet;
 
-use super::DeadCode;
 use super::select::{self, Choice, Place};
+use super::{DeadCode, copies};
 use crate::Missed;
 use crate::analysis::redundancy::{Source, check_source, read_constant_at};
 use crate::utils::block_map::BlockMap;
@@ -314,7 +314,11 @@ pub(super) fn scan(
         }
         if ssa.kind(access) == Some(AccessKind::Def) {
             if !is_constant && view.mod_ref(access, location).may_write() {
-                return check_source(view, access, location, load).map_or(Content::Unknown, Content::Known);
+                let copied = || copies::find_value(view, None, access, *location, load);
+                return check_source(view, access, location, load)
+                    .ok()
+                    .or_else(copied)
+                    .map_or(Content::Unknown, Content::Known);
             }
         } else if matches!(func.op(access), Op::Load(_))
             && view.address(func.operand(access, 0)).base == location.address.base

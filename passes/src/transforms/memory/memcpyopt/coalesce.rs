@@ -24,8 +24,9 @@ use super::call_slot::whole_slot;
 use super::lifetimes::{self, Markers};
 use crate::Missed;
 use crate::analysis::liveness::{Detail, Liveness};
+use crate::analysis::must_execute::always_reaches;
 use crate::analysis::undefined::{is_uninitialized, may_hold_poison, reads_as_poison, writes_no_poison};
-use crate::utils::transfers::{can_align, raise_align};
+use crate::utils::transfers::{arg_align, can_align, raise_align};
 
 /// For each unit of `-memssa-check-limit`, how many uses an object may have. Each write costs a search.
 const USES_PER_UNIT: usize = 2;
@@ -73,9 +74,14 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
         .constant_offset()
         .zip(host.size.bytes())
         .is_some_and(|(offset, size)| effects.is_readable_at(base, offset, size));
-    if !(kind.is_local() && base != slot.into() && fits && is_in_frame(base) && is_in_frame(slot.into()))
+    let fits = fits && can_align(view, host.address, align);
+    let is_argument = kind == BaseKind::ExclusiveArgument && host.address.constant_offset().is_some();
+    if !(kind.is_local()
+        && base != slot.into()
+        && (fits || is_argument)
+        && is_in_frame(base)
+        && is_in_frame(slot.into()))
         || func.type_of(ctx, base) != func.inst_type(slot)
-        || !can_align(view, host.address, align)
     {
         return Err(Missed::UnsuitableObject);
     }
@@ -97,9 +103,27 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
 
     let is_move =
         |access| Copy::of(view, access).is_some_and(|copy| copy.reader == access && joins(copy, &guest, &host));
-    let is_guest_written =
-        guest_uses.accesses.iter().any(|&access| !is_move(access) && view.mod_ref(access, &guest).may_write());
-    if is_guest_written && !effects.is_writable(base) || effects.is_unsplit_coroutine() && kind != BaseKind::Stack {
+    let whole_copy = |from: &Location| {
+        guest_uses.accesses.iter().copied().filter(|&it| is_move(it)).find(|&it| {
+            Copy::of(view, it).is_some_and(|copy| copy.source.offset_of(from) == Some(0) && copy.dest.size == from.size)
+        })
+    };
+    // An argument that promises no size or alignment shows both by being copied before anything else happens.
+    let opens = |copy: Inst| {
+        func.as_mem_intrinsic(ctx, copy).is_some()
+            && arg_align(ctx, func, copy, 1) >= align
+            && guest_uses.accesses.iter().all(|&it| it == copy || view.flow.precedes(func, copy, it))
+    };
+    if !fits && !whole_copy(&host).is_some_and(opens) {
+        return Err(Missed::UnsuitableObject);
+    }
+    // One that is certain to be overwritten may be written earlier: being `noalias`, it is then no other thread's.
+    let mut writes = guest_uses.accesses.iter().filter(|&&it| !is_move(it) && view.mod_ref(it, &guest).may_write());
+    let may_write = effects.is_writable(base) || {
+        let back = whole_copy(&guest).filter(|_| is_argument);
+        writes.all(|&write| back.is_some_and(|back| always_reaches(view, write, back)))
+    };
+    if !may_write || effects.is_unsplit_coroutine() && kind != BaseKind::Stack {
         return Err(Missed::MayRace);
     }
     for (uses, written, other) in [(&guest_uses, &guest, &host), (&host_uses, &host, &guest)] {
