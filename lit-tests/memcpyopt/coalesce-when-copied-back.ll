@@ -69,3 +69,35 @@ define void @part_is_copied_back(ptr noalias %p, i1 %c) {
   call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %slot, i64 32, i1 false)
   ret void
 }
+
+; The copy shows that its own bytes exist, and not that `%p` is in their object.
+; CHECK-LABEL: define {{.*}}@far_from_its_base(
+; CHECK-NOT: inbounds
+; CHECK-NOT: alloca
+; CHECK: ret void
+define void @far_from_its_base(ptr noalias %p) {
+  %slot = alloca [64 x i8], align 8
+  %far = getelementptr i8, ptr %p, i64 4096
+  call void @llvm.memcpy.p0.p0.i64(ptr %slot, ptr align 8 %far, i64 64, i1 false)
+  call void @update(ptr %slot)
+  call void @llvm.memcpy.p0.p0.i64(ptr %far, ptr %slot, i64 64, i1 false)
+  ret void
+}
+
+declare void @nothing(ptr captures(none)) nounwind willreturn memory(none)
+
+; CHECK-LABEL: define {{.*}}@promised_before_the_copy(
+; CHECK: call void @nothing(ptr noundef nonnull %slot)
+define void @promised_before_the_copy(ptr noalias %p, i1 %c) {
+entry:
+  %slot = alloca [64 x i8], align 8
+  call void @nothing(ptr noundef nonnull %slot)
+  br i1 %c, label %work, label %out
+work:
+  call void @llvm.memcpy.p0.p0.i64(ptr %slot, ptr align 8 %p, i64 64, i1 false)
+  call void @update(ptr %slot)
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %slot, i64 64, i1 false)
+  br label %out
+out:
+  ret void
+}

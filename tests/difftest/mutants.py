@@ -102,7 +102,7 @@ MUTANTS = (
     Mutant(
         "dse/loop-skips-store",
         "passes/src/analysis/loop_overwrite.rs",
-        "flow.dom.dominates(func.block_of(write), latch)",
+        "flow.dom.dominates(block, latch)",
         "true",
     ),
     Mutant(

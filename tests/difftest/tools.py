@@ -1,6 +1,7 @@
 """Runs the optimizer under test and LLVM's programs."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,6 +49,15 @@ def run(
     except OSError as error:
         raise TesterError(f"cannot run {command[0]}: {error.strerror} (tests/install-tools may help)") from error
     return Result(done.returncode, done.stdout, done.stderr)
+
+
+def count_instructions(command: Sequence[str | Path]) -> tuple[int, str]:
+    """How many machine instructions a command executes, and what it prints."""
+    counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    done = subprocess.run([*counter, *command], capture_output=True, errors="replace")
+    if done.returncode:
+        raise TesterError(f"{command[0]} {Result(done.returncode, done.stdout, done.stderr).describe()}")
+    return int(re.findall(r"I +refs: +([\d,]+)", done.stderr)[0].replace(",", "")), done.stdout
 
 
 def output_of(command: Sequence[str | Path], text: str = "", *, cwd: Path | None = None) -> str:

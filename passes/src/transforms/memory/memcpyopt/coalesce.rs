@@ -38,12 +38,16 @@ pub(super) struct Uses {
     pub(super) markers: SmallVec<[Inst; 4]>,
     /// A pointer to the object whose points-to set would be wrong if the object moved.
     pinned_by: Option<Inst>,
+    /// Whether a call that touches no memory is given the object. It may still be promised a size or an alignment.
+    is_given_to_inert_call: bool,
 }
 
 pub(super) struct Plan {
     guest: Inst,
     align: Align,
     host: Address,
+    /// Those of the offset from the host's base, which need not itself be in bounds.
+    flags: Flags,
     /// The accesses that change: the guest's, and those of the host that may lose a tag.
     accesses: Vec<Inst>,
     markers: Markers,
@@ -112,6 +116,7 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
     let opens = |copy: Inst| {
         func.as_mem_intrinsic(ctx, copy).is_some()
             && arg_align(ctx, func, copy, 1) >= align
+            && !guest_uses.is_given_to_inert_call
             && guest_uses.accesses.iter().all(|&it| it == copy || view.flow.precedes(func, copy, it))
     };
     if !fits && !whole_copy(&host).is_some_and(opens) {
@@ -158,7 +163,8 @@ fn check_move(view: &View, liveness: &mut Liveness, guest: Location, host: Locat
     let mut accesses: Vec<Inst> = guest_uses.accesses.into_iter().chain(tagged).collect();
     accesses.sort_unstable();
     accesses.dedup();
-    Ok(Plan { guest: slot, align, host: host.address, accesses, markers })
+    let flags = if fits { Flags::INBOUNDS } else { Flags::NONE };
+    Ok(Plan { guest: slot, align, host: host.address, flags, accesses, markers })
 }
 
 /// Succeeds if no other thread can be given `host` by a release between `copy` and the end of `read`.
@@ -245,20 +251,21 @@ fn find_uses(view: &View, object: Value) -> Result<Uses, Missed> {
                 if view.effects().facts.snapshots().any(|sets| sets.may_hide_slots(view, user.into())) {
                     uses.pinned_by = Some(user);
                 }
+            } else {
+                uses.is_given_to_inert_call |= func.op(user).call_sig().is_some();
             }
         }
     }
     Ok(uses)
 }
 
-pub(super) fn apply(editor: &mut Editor, Plan { guest, align, host, accesses, markers }: Plan) {
+pub(super) fn apply(editor: &mut Editor, Plan { guest, align, host, flags, accesses, markers }: Plan) {
     let ctx = editor.ctx();
     raise_align(editor, host, align);
     if let Some(slot) = host.base.as_inst().filter(|&slot| editor.func().comes_before(guest, slot)) {
         editor.values_mut().move_to(slot, Position::Before(guest));
     }
-    let pointer =
-        editor.insert(Position::Before(guest), None, |cursor| cursor.offset(host.base, host.offset, Flags::INBOUNDS));
+    let pointer = editor.insert(Position::Before(guest), None, |cursor| cursor.offset(host.base, host.offset, flags));
     lifetimes::apply(editor, markers, host.base);
     // The copy was what allowed the bytes to be written as one type and read as another.
     editor.merge_objects(guest, pointer, &accesses, |func, access| merge::drop_alias_tags(ctx, func, access));
