@@ -94,6 +94,26 @@ exit:
   ret void
 }
 
+declare i32 @demanding(ptr dereferenceable(4)) memory(none) nounwind willreturn speculatable
+
+; What the declaration demands of an argument cannot be dropped from one call.
+; CHECK-LABEL: @declaration_demands_more(
+; CHECK: then:
+; CHECK-NEXT: call i32 @demanding(
+define void @declaration_demands_more(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %c = call i1 @again()
+  br i1 %c, label %then, label %exit
+then:
+  %v = call i32 @demanding(ptr %p)
+  call void @use(i32 %v)
+  br label %loop
+exit:
+  ret void
+}
+
 ; A `speculatable` one runs early. It loses `noundef`, and keeps what only gives poison.
 ; CHECK-LABEL: @speculatable_call(
 ; CHECK: %v = call i32 @harmless(ptr nonnull %p)

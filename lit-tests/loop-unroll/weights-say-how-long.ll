@@ -36,3 +36,19 @@ loop:
 done:
   ret void
 }
+
+; CHECK-LABEL: define {{.*}}@weight_of_64_bits(
+; CHECK-COUNT-2: store
+define void @weight_of_64_bits(ptr %p, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr inbounds i64, ptr %p, i64 %i
+  store i64 %i, ptr %at
+  %next = add nuw i64 %i, 1
+  %again = icmp ne i64 %next, %n
+  br i1 %again, label %loop, label %done, !prof !{!"branch_weights", i64 -1, i32 10}
+done:
+  ret void
+}

@@ -1,6 +1,8 @@
 //! Calls and returns.
 
-use memopt_ir::{AttrKind, Call, ConstKind, Function, Global, Inst, MemoryEffects, ModRef, Op, TailKind, Type};
+use memopt_ir::{
+    AttrKind, Call, ConstKind, Function, Global, Inst, MemoryEffects, MemoryKind, ModRef, Op, TailKind, Type,
+};
 
 use super::attributes::Attrs;
 use super::{Event, Frame, Machine};
@@ -74,6 +76,13 @@ impl<'m> Machine<'m> {
         let mut site = CallSite { call, attrs, args, result: func.inst_type(inst) };
         if let Some(ConstKind::InlineAsm(asm)) = ctx.const_kind(call.callee) {
             return match self.outside {
+                Some(_)
+                    if asm.side_effect
+                        && site.attrs.has(AttrKind::WillReturn)
+                        && site.attrs.effects().on(MemoryKind::Inaccessible) == ModRef::NONE =>
+                {
+                    unsupported("inline assembly with side effects that its attributes deny")
+                }
                 Some(_) => {
                     self.call_unknown(Ok([b"asm ", ctx.symbol(asm.text)].concat()), site, asm.side_effect, false)
                 }

@@ -70,6 +70,7 @@ impl<'m> Machine<'m> {
         {
             return None;
         }
+        self.counts.has_skipped_allocator |= has_body;
         let name = str::from_utf8(self.program.name(callee)).ok()?;
         let is_opaque =
             self.outside.is_some() && site.attrs.has(AttrKind::NoBuiltin) && !site.attrs.has(AttrKind::Builtin);
@@ -259,6 +260,14 @@ impl<'m> Machine<'m> {
         })
     }
 
+    /// Copies `length` bytes and the zero after them. Unlike `memcpy`, it may not copy them onto themselves.
+    fn copy_string(&mut self, dest: &Scalar, source: &Scalar, length: u64) -> Result<()> {
+        if dest.is_known() && dest.bits.low() == source.bits.low() {
+            return undefined("a string is copied onto itself");
+        }
+        self.copy(dest, source, Request::read(length + 1), false)
+    }
+
     /// Locking is an acquire and unlocking a release. With one thread, neither waits.
     fn use_mutex(&mut self, mutex: &Scalar, is_write: bool) -> Result<Option<Event>> {
         let ordering = if is_write { Ordering::Release } else { Ordering::Acquire };
@@ -342,7 +351,7 @@ impl<'m> Machine<'m> {
             "strcpy" | "stpcpy" | "strcat" => {
                 let length = self.string(arg(1), u64::MAX)?.len() as u64;
                 let kept = if name == "strcat" { self.string(arg(0), u64::MAX)?.len() as u64 } else { 0 };
-                self.copy(&after(arg(0), kept), arg(1), Request::read(length + 1), false)?;
+                self.copy_string(&after(arg(0), kept), arg(1), length)?;
                 after(arg(0), if name == "stpcpy" { length } else { 0 })
             }
             "strdup" => {
@@ -355,12 +364,12 @@ impl<'m> Machine<'m> {
                     .iter()
                     .position(|&listed| listed == name)
                     .expect("it is one of them");
+                arg(0).require("the first argument of a `printf`")?;
                 let text = self.format(arg(first), &site.args[first + 1..])?;
                 match first {
                     0 => self.output.extend(&text),
-                    // As for `strcpy`, the two may not overlap.
                     1 if self.string(arg(1), u64::MAX)? == b"%s" => {
-                        self.copy(arg(0), arg(2), Request::read(text.len() as u64 + 1), false)?
+                        self.copy_string(arg(0), arg(2), text.len() as u64)?
                     }
                     1 => self.put_string(arg(0), &text)?,
                     _ => size(self, 1)?

@@ -137,6 +137,8 @@ pub(crate) struct Counts {
     pub failed_allocations: u32,
     /// Whether a pure call had an argument with unknown bits.
     pub has_vague_call: bool,
+    /// Whether an allocator that the module defines was taken at its word, without running its body.
+    pub has_skipped_allocator: bool,
 }
 
 pub(crate) struct Machine<'m> {

@@ -1,7 +1,8 @@
 //! What may run where the program did not run it.
 
 use memopt_ir::{
-    Align, AttrKind, AttrSetData, BinOp, ConstKind, Context, Inst, Intrinsic, Linkage, MdKind, Op, Value, ValueKind,
+    Align, AttrKind, AttrSetData, BinOp, Call, ConstKind, Context, Inst, Intrinsic, Linkage, MdKind, Op, Value,
+    ValueKind,
 };
 
 use super::Effects;
@@ -25,6 +26,18 @@ fn promised_bytes(ctx: &Context, attrs: &AttrSetData) -> u64 {
     attrs.int(AttrKind::Dereferenceable).max(pointee).max(or_null).unwrap_or(0)
 }
 
+/// Whether `call` has an attribute that makes some operands undefined behaviour, and that moving it would not drop.
+fn has_lasting_demand(ctx: &Context, call: &Call) -> bool {
+    use AttrKind::{ByRef, ByVal, Dereferenceable, DereferenceableOrNull, Initializes, NoUndef, StructRet, Writable};
+    let has_any = |set, kinds: &[AttrKind]| kinds.iter().any(|&kind| ctx.attrs(set).has(kind));
+    let declared = call.target.and_then(|target| Some(ctx.attr_list(ctx.global(target).function()?.attrs)));
+    let mut of_declaration = declared.into_iter().flat_map(|list| list.params.iter().chain([&list.result]));
+    let of_memory =
+        |position| [ByRef, ByVal, Initializes, StructRet, Writable].iter().any(|&it| call.arg_has(position, it));
+    of_declaration.any(|&set| has_any(set, &[NoUndef, Dereferenceable, DereferenceableOrNull]))
+        || (0..call.args.len()).any(of_memory)
+}
+
 impl Effects<'_> {
     /// Whether `inst` may run wherever its operands are available, with no fault and no effect.
     pub fn is_speculatable(&self, inst: Inst) -> bool {
@@ -42,7 +55,10 @@ impl Effects<'_> {
                     && self.allows_speculative_loads()
                     && size.is_some_and(|size| self.is_readable(func.operand(inst, 0), size, access.align))
             }
-            Op::Call(_) => self.call(inst).has(AttrKind::Speculatable) && self.is_repeatable_call(inst),
+            Op::Call(_) => {
+                let call = self.call(inst);
+                call.has(AttrKind::Speculatable) && self.is_repeatable_call(inst) && !has_lasting_demand(ctx, &call)
+            }
             op => op.is_arithmetic(),
         }
     }

@@ -16,7 +16,9 @@ pub(crate) fn weights(ctx: &Context, func: &Function, inst: Inst) -> Option<Weig
     if ctx.md_string(operands.next()?)? != b"branch_weights" {
         return None;
     }
-    let weights: Weights = operands.filter_map(|operand| ctx.as_u64(ctx.md_const(operand)?)).collect();
+    // Weights have 32 bits, so that sums of them cannot overflow.
+    let weight = |operand| Some(ctx.as_u64(ctx.md_const(operand)?)?.min(u32::MAX.into()));
+    let weights: Weights = operands.filter_map(weight).collect();
     let edges = if func.op(inst) == Op::Switch { func.operands(inst).len() / 2 } else { 2 };
     (weights.len() == edges).then_some(weights)
 }
