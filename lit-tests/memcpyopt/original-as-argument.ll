@@ -88,3 +88,13 @@ define void @may_release() {
   call void @keep(ptr %p)
   ret void
 }
+
+; The original need not be writable.
+; CHECK-LABEL: @promised_to_be_writable(
+; CHECK: call void @inspect({{.*}}%t)
+define void @promised_to_be_writable(ptr %p) {
+  %t = alloca [64 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr %p, i64 64, i1 false)
+  call void @inspect(ptr writable dereferenceable(64) %t)
+  ret void
+}

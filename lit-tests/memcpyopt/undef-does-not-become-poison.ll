@@ -56,3 +56,17 @@ define void @coalescing(i32 %a) {
   call void @use(ptr %host)
   ret void
 }
+
+declare void @write_some(ptr captures(none)) nounwind willreturn nosync memory(argmem: write)
+
+; The bytes that the call skips would read as poison, under `initializes`.
+; CHECK-LABEL: @call_may_skip_what_is_initialized(
+; CHECK: memset{{.*}}%p, i8 undef
+; CHECK-NEXT: call void @write_some(ptr %p)
+define void @call_may_skip_what_is_initialized(ptr initializes((0, 4)) %p) {
+  %t = alloca [16 x i8], align 1
+  call void @write_some(ptr %t)
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %t, i64 16, i1 false)
+  call void @use(ptr %p)
+  ret void
+}

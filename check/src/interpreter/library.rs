@@ -133,6 +133,9 @@ impl<'m> Machine<'m> {
                 .find(|&position| site.attrs.param(position).has(attr))
                 .map(|position| site.args[position].0.lane(0))
         };
+        if with(AttrKind::Initializes).is_some() {
+            return Some(unsupported("an allocator that `initializes` an argument"));
+        }
         let old = with(AttrKind::AllocatedPointer);
         if kind.contains(AllocKind::FREE) {
             let spares_block = |position| {

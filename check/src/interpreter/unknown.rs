@@ -44,14 +44,13 @@ impl<'m> Machine<'m> {
         } else {
             MemoryEffects::READ
         };
-        let is_pure = removable.contains(effects)
-            && !is_ordered
-            && call
-                .sig
-                .bundles
-                .iter()
-                .all(|&(tag, _)| matches!(self.ctx.symbol(tag), b"convergencectrl" | b"funclet" | b"kcfi"))
-            && !attrs.has(AttrKind::NoReturn);
+        let is_pure =
+            removable.contains(effects)
+                && !is_ordered
+                && call.sig.bundles.iter().all(|&(tag, _)| {
+                    matches!(self.ctx.symbol(tag), b"convergencectrl" | b"deopt" | b"funclet" | b"kcfi")
+                })
+                && !attrs.has(AttrKind::NoReturn);
         if effects.on(MemoryKind::Inaccessible).may_write() && !is_stand_in && !self.memory.allows_hidden_effects() {
             return undefined("a call has effects that a `memory(...)` attribute rules out");
         }

@@ -337,6 +337,12 @@ impl<'m> Lockstep<'m> {
                 Err(Stop::OutOfSteps) => return self.compare_stacks(),
                 ours => ours?,
             };
+            // A volatile access counts as one to inaccessible memory, so a `memory(...)` without that is open to two readings.
+            if matches!(&ours, Event::Before(access) if access.is_volatile)
+                && !self.source.memory.allows_hidden_effects()
+            {
+                return Err(Stop::Undetermined.into());
+            }
             self.settle_release()?;
             let theirs = pending.1.take().map_or_else(|| self.advance_target(), Ok)?;
             let is_fence = |event: &Event| {

@@ -46,7 +46,8 @@ pub(super) fn forward(editor: &mut Editor, report: &mut Report, inst: Inst) {
 /// The original to pass, and the alignment that it needs.
 fn check(view: &View, call: &Call, position: usize) -> Option<(&'static Statistic, Original, Align)> {
     let (ctx, func, arg) = (view.ctx, view.func, call.args[position]);
-    if !ctx.is_pointer(func.type_of(ctx, arg)) {
+    // `writable` lets the callee write back what it has read, even if it promises only to read.
+    if !ctx.is_pointer(func.type_of(ctx, arg)) || call.arg_has(position, AttrKind::Writable) {
         return None;
     }
     let is_byval = call.arg_has(position, AttrKind::ByVal);

@@ -13,7 +13,7 @@ use memopt_memssa::{BaseKind, Clobber, Direction, Editor, Location, Obstacle, Un
 
 use super::Copy;
 use crate::Missed;
-use crate::analysis::undefined::{is_uninitialized, may_hold_poison, reads_as_poison};
+use crate::analysis::undefined::{is_uninitialized, may_hold_poison, must_initialize, reads_as_poison};
 use crate::utils::budget::Budget;
 use crate::utils::transfers::{arg_align, can_align, drop_tail, raise_align};
 
@@ -76,7 +76,8 @@ pub(super) fn check(view: &View, copy: Copy) -> Result<Plan, Missed> {
     let (start, may_stop) = check_dest_unseen(view, call, copy, &dest, slot_align)?;
     check_address_unseen(view, call, copy, temporary.into())?;
     let align = (stated_align < slot_align || may_stop).then_some(slot_align);
-    let may_read = view.mod_ref(call, &source).may_read();
+    // What the call leaves unwritten may be read by the call itself, or later in this function.
+    let may_read = view.mod_ref(call, &source).may_read() || must_initialize(view);
     let resets =
         start.is_none() && (may_hold_poison(view, call, &dest) || may_read && reads_as_poison(view, call, &dest));
     Ok(Plan { call, temporary, start, align, resets })
