@@ -269,7 +269,8 @@ impl<'m> Machine<'m> {
                 return unsupported("so many running calls that make promises about one object");
             }
             // The verifier refuses the two together, but a call and its callee may have one each.
-            if param.has(AttrKind::Writable) && !param.promise(0).allowed.may_write() && self.freedom.is_covering() {
+            let may_write = || (param.promise(0).allowed & attrs.effects().on(MemoryKind::Argument)).may_write();
+            if param.has(AttrKind::Writable) && !may_write() && self.freedom.is_covering() {
                 return Err(Stop::Undetermined);
             }
             if let Some(id) = self.memory.owner(pointer.provenance).filter(|_| param.has(AttrKind::DeadOnReturn)) {
