@@ -4,7 +4,7 @@ use memopt_ir::{AllocKind, Attr, AttrKind, Flags, Global, Ordering, Type};
 
 use super::calls::CallSite;
 use super::unwinding::Exception;
-use super::{Event, Machine, Ordered};
+use super::{Event, Machine, Ordered, UnknownCall};
 use crate::memory::bytes::Byte;
 use crate::memory::{Filling, MAX_OBJECT_BYTES, Request, Site};
 use crate::values::{Number, Result, Scalar, Stop, Val, undefined, unsupported};
@@ -70,7 +70,9 @@ impl<'m> Machine<'m> {
         {
             return None;
         }
-        self.counts.has_skipped_allocator |= has_body;
+        if has_body && !self.skipped_allocators.contains(&callee) {
+            self.skipped_allocators.push(callee);
+        }
         let name = str::from_utf8(self.program.name(callee)).ok()?;
         let is_opaque =
             self.outside.is_some() && site.attrs.has(AttrKind::NoBuiltin) && !site.attrs.has(AttrKind::Builtin);
@@ -96,6 +98,20 @@ impl<'m> Machine<'m> {
             _ => return None,
         };
         Some(result.and_then(|result| self.give(site, result)))
+    }
+
+    /// Whether the body of an allocator that was not run could have made `call`, itself or through its callees.
+    pub(crate) fn may_have_skipped(&self, call: &UnknownCall) -> bool {
+        let (mut reached, mut next) = (self.skipped_allocators.clone(), 0);
+        while let Some(&function) = reached.get(next) {
+            next += 1;
+            let Some(func) = self.program.body(function) else { continue };
+            for own in func.all_insts().filter_map(|inst| func.as_call(self.ctx, inst)) {
+                let Some(callee) = own.target else { return true };
+                reached.extend((!reached.contains(&callee)).then_some(callee));
+            }
+        }
+        call.callee.as_ref().is_ok_and(|name| reached.iter().any(|&callee| self.program.name(callee) == name))
     }
 
     /// Runs a listed function in a frame of its own, so that the attributes that it is declared with are checked.

@@ -137,8 +137,6 @@ pub(crate) struct Counts {
     pub failed_allocations: u32,
     /// Whether a pure call had an argument with unknown bits.
     pub has_vague_call: bool,
-    /// Whether an allocator that the module defines was taken at its word, without running its body.
-    pub has_skipped_allocator: bool,
 }
 
 pub(crate) struct Machine<'m> {
@@ -158,6 +156,8 @@ pub(crate) struct Machine<'m> {
     runtime: FxHashMap<&'static str, Scalar>,
     pub output: Vec<u8>,
     pub counts: Counts,
+    /// The allocators that the module defines and that were taken at their word, without running their bodies.
+    skipped_allocators: Vec<Global>,
     pub step_limit: u64,
     /// Whether [`Event::Before`] has been given for the next instruction.
     is_announced: bool,
@@ -213,6 +213,7 @@ impl<'m> Machine<'m> {
             runtime: FxHashMap::default(),
             output: Vec::new(),
             counts: Counts::default(),
+            skipped_allocators: Vec::new(),
             step_limit: u64::MAX,
             is_announced: false,
             outside,

@@ -468,7 +468,7 @@ impl<'m> Lockstep<'m> {
             (Event::Exited(None), Event::Exited(None)) | (Event::Diverged, Event::Diverged) => return Ok(()),
             (Event::Unwound, Event::Unwound) => {}
             // The call may be from the allocator's body, inlined.
-            (_, Event::Call(_)) if self.source.counts.has_skipped_allocator => return Err(Stop::Undetermined.into()),
+            (_, Event::Call(call)) if self.source.may_have_skipped(call) => return Err(Stop::Undetermined.into()),
             _ => self.differ(format!("the source {}, and the target {}", describe(ours), describe(theirs)))?,
         }
         self.compare_memory(Moment::Exit, Attachments::EMPTY)?;

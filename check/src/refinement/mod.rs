@@ -273,7 +273,7 @@ impl Search<'_, '_> {
                     report.obstacle.get_or_insert_with(|| match stop {
                         Stop::Unsupported(what) => format!("the interpreter lacks {what}"),
                         Stop::OutOfSteps => format!("the source runs for more than {} steps", options.steps_per_run),
-                        _ => "the source branches on an address or a frozen value".into(),
+                        _ => "the source branches on an address or a frozen value, or does what the Reference leaves open".into(),
                     });
                 }
                 Verdict::Agrees => is_always_undefined = false,
