@@ -32,6 +32,12 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// Whether it may be called only in the entry block.
+    #[doc(hidden)]
+    pub fn belongs_in_entry(self) -> bool {
+        matches!(self, Self::LocalEscape | Self::GcRoot | Self::ConvergenceEntry)
+    }
+
     /// The intrinsic that a function with this name is, whatever types follow the name.
     #[doc(hidden)]
     pub fn from_name(name: &[u8]) -> Option<Self> {

@@ -1,12 +1,16 @@
 //! Two addresses with one base: can the difference of their offsets be small enough for them to overlap?
 
-use memopt_ir::IntPred;
+use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::facts::Interval;
+use memopt_ir::{Block, IntPred};
 use smallvec::SmallVec;
 
 use super::Alias;
 use crate::util::gcd;
 use crate::{Address, Extension, Location, Size, Term, View};
+
+/// An index, the block of its access, and its scale in the distance between two addresses.
+type Scaled<'a> = (&'a Term, PackedOption<Block>, i128);
 
 /// The answer for two accesses of which the second starts `distance` bytes after the first.
 #[inline]
@@ -93,26 +97,38 @@ impl View<'_> {
             .iter()
             .fold(start, |sum, (term, block, scale)| sum.plus(term.range(&ranges, block.expand()).times(*scale)));
         let are_apart_by = |indices: Interval, scale| are_apart(start.plus(indices.times(scale)));
-        let is_signed = |term: &Term| term.extension == Extension::Signed;
         let is_apart = are_apart(distance)
             || match terms[..] {
-                [(term, block, scale)] => ranges.choices(term.value, block.expand()).is_some_and(|choices| {
-                    choices
-                        .iter()
-                        .all(|&it| (it >= 0 || is_signed(term)) && are_apart_by(Interval::single(it.into()), scale))
-                }),
-                [first, second] if first.2 == -second.2 && is_signed(first.0) && is_signed(second.0) && is_exact => {
-                    [(first, second), (second, first)].into_iter().any(|((later, block, scale), (earlier, ..))| {
-                        let (below, above) = (Interval { low: -1 << 64, high: -1 }, Interval { low: 1, high: 1 << 64 });
-                        !varies(earlier.value)
-                            && ranges.strict_order(later.value, earlier.value, block.expand()).is_some_and(|order| {
-                                (order == IntPred::Sgt || are_apart_by(below, scale))
-                                    && (order == IntPred::Slt || are_apart_by(above, scale))
-                            })
+                [only] => self.holds_for_each_choice(only, are_apart_by),
+                [first, second] if is_exact => {
+                    [(first, second), (second, first)].into_iter().any(|(later, earlier)| {
+                        !varies(earlier.0.value) && self.holds_by_order(later, earlier, are_apart_by)
                     })
                 }
                 _ => false,
             };
         if is_apart { Alias::No } else { Alias::May }
+    }
+
+    /// Whether an index is one of a few constants, and `test` holds for each with the index's scale.
+    fn holds_for_each_choice(&self, (term, block, scale): Scaled, test: impl Fn(Interval, i128) -> bool) -> bool {
+        let holds =
+            |&it: &i64| (it >= 0 || term.extension == Extension::Signed) && test(Interval::single(it.into()), scale);
+        self.ranges().choices(term.value, block.expand()).is_some_and(|choices| choices.iter().all(holds))
+    }
+
+    /// Whether two indices with opposite scales are known to differ, and `test` holds for each sign of their difference.
+    fn holds_by_order(
+        &self,
+        (later, block, scale): Scaled,
+        earlier: Scaled,
+        test: impl Fn(Interval, i128) -> bool,
+    ) -> bool {
+        let (below, above) = (Interval { low: -1 << 64, high: -1 }, Interval { low: 1, high: 1 << 64 });
+        let holds =
+            |order| (order == IntPred::Sgt || test(below, scale)) && (order == IntPred::Slt || test(above, scale));
+        scale == -earlier.2
+            && [later, earlier.0].iter().all(|term| term.extension == Extension::Signed)
+            && self.ranges().strict_order(later.value, earlier.0.value, block.expand()).is_some_and(holds)
     }
 }

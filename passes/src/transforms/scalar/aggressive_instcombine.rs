@@ -74,10 +74,7 @@ fn run(unit: &mut Unit) {
 /// Whether `inst` must stay in the entry block, and cannot move to its start.
 fn is_tied_to_entry(ctx: &Context, func: &Function, inst: Inst) -> bool {
     matches!(func.op(inst), Op::Alloca { kind, .. } if kind != AllocaKind::Plain)
-        || matches!(
-            func.intrinsic(ctx, inst),
-            Some(Intrinsic::LocalEscape | Intrinsic::GcRoot | Intrinsic::ConvergenceEntry)
-        )
+        || func.intrinsic(ctx, inst).is_some_and(Intrinsic::belongs_in_entry)
 }
 
 fn check(effects: Effects, inst: Inst) -> Option<Expansion> {

@@ -287,7 +287,7 @@ fn names_static_slot(ctx: &Context, func: &Function, mut pointer: Value) -> bool
 
 /// Whether `inst` may be called only in the entry block, and its operands can stay there with it.
 fn is_entry_intrinsic(ctx: &Context, func: &Function, inst: Inst) -> bool {
-    matches!(func.intrinsic(ctx, inst), Some(Intrinsic::LocalEscape | Intrinsic::GcRoot | Intrinsic::ConvergenceEntry))
+    func.intrinsic(ctx, inst).is_some_and(Intrinsic::belongs_in_entry)
         && func.operands(inst).iter().all(|&operand| operand.is_const() || names_static_slot(ctx, func, operand))
 }
 
