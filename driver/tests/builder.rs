@@ -232,6 +232,36 @@ fn compile(b: &mut Builder, statements: &[Statement], variables: [Variable; 4]) 
     }
 }
 
+/// Keeps `count` variables alive across as many branches, each of which clears one if the argument is positive. A
+/// hundred of them use up the budget for searches.
+fn sum_across_branches(b: &mut Builder, count: i64) -> Value {
+    let variables: Vec<Variable> = (0..count).map(|initial| b.variable("kept", b.i64(initial))).collect();
+    for &variable in &variables {
+        let condition = is_positive(b);
+        b.if_then(condition, |b| b.write(variable, b.i64(0)));
+    }
+    let sum = variables.iter().fold(b.i64(0), |sum, &variable| {
+        let value = b.read(variable);
+        b.binary(BinOp::Add, sum, value)
+    });
+    let out = b.param(1);
+    b.store(sum, out);
+    sum
+}
+
+#[test]
+fn many_variables_across_many_blocks_take_linear_room() {
+    let module = build(|b| {
+        let sum = sum_across_branches(b, 1000);
+        b.ret(sum);
+    });
+    let module = module.unwrap();
+    // A phi for each variable in each block after its own would be half a million.
+    assert!(module.functions[0].inst_capacity() < 30_000);
+    assert_phis_are_needed(&module);
+    assert_eq!(results(&module, &[0, 1]), [499_500, 0]);
+}
+
 #[test]
 fn random_structured_code_runs_as_written_whole_or_as_a_fragment() {
     let args = [0, 1, 2, 7];
@@ -243,6 +273,9 @@ fn random_structured_code_runs_as_written_whole_or_as_a_fragment() {
         });
         let fragment = |b: &mut Builder| {
             let variables = [b.param(0), b.i64(1), b.i64(2), b.i64(50)].map(|initial| b.variable("v", initial));
+            if seed % 2 == 1 {
+                sum_across_branches(b, 100);
+            }
             compile(b, &program, variables);
             b.read(variables[0])
         };

@@ -18,7 +18,7 @@ impl Builder<'_> {
         if let Some(error) = self.error {
             return Err(error);
         }
-        let phis = self.ssa.phis().to_vec();
+        let mut phis = self.ssa.phis().to_vec();
         let tail = self.current.filter(|block| reached.contains(block));
         self.remove_unreached(&reached, &phis);
         if let Some(anchor) = self.anchor.filter(|_| tail != Some(self.root)) {
@@ -29,6 +29,7 @@ impl Builder<'_> {
             });
             self.func.move_rest_of_block(anchor, tail);
         }
+        phis.extend(self.ssa.resolve_deferred(self.ctx, self.func));
         remove_redundant_phis(self.func, &phis);
         let result = result.map(|value| match self.func.resolve(value).as_inst() {
             Some(inst) if !self.func.is_live(inst) => self.ctx.poison(self.func.inst_type(inst)).into(),

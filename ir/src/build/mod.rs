@@ -10,8 +10,8 @@
 //! No method of a builder fails. The first misuse is kept, and returned as a [`BuildError`] when the builder is given
 //! back; an operation that is refused gives `poison`.
 //!
-//! Cost: a variable is looked for in each block at most once, so at worst blocks times variables. The uses of a
-//! value that a loop leaves alone are moved once for each loop around them.
+//! Cost: a variable is looked for in each block at most once. Once that has cost too much, the remaining reads are resolved
+//! together at the end, in `n log n` and one analysis of the whole function's graph.
 
 mod blocks;
 mod effects;
@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
     fn new(ctx: &'a Context, func: &'a mut Function, root: Block, anchor: Option<Inst>) -> Self {
         Self {
             ctx,
-            ssa: SsaBuilder::new(),
+            ssa: SsaBuilder::with_budget(),
             variables: PrimaryMap::new(),
             root,
             anchor,

@@ -3,17 +3,24 @@
 //! A read searches backwards for a write, and leaves a phi wherever paths meet. The paper's recursion is a list of phis
 //! that still lack operands. Once all have them, those that merge only one value are removed again.
 //!
-//! Cost: a block is searched at most once for each variable.
+//! Cost: a block is searched at most once for each variable. That is quadratic where many variables live across many
+//! blocks, so a builder that is certain to be finished has a budget. Past it, a read is an empty phi, which the
+//! [`Promoter`] replaces at the end without passing through the blocks in between.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::remove_redundant_phis;
+use super::{Event, Promoter, remove_redundant_phis};
+use crate::cfg::Flow;
 use crate::support::interner::entity;
 use crate::{Block, Context, Function, Inst, Type, Value};
+
+/// The blocks that a builder with a budget may search at first, and for each read. Real functions need far fewer.
+const INITIAL_BUDGET: usize = 1 << 14;
+const BUDGET_PER_READ: usize = 16;
 
 entity!(
     /// A variable of an [`SsaBuilder`].
@@ -40,6 +47,10 @@ pub struct SsaBuilder {
     /// For each of those, whether it waits for the test of being trivial.
     is_queued: FxHashMap<Inst, bool>,
     path: Vec<Block>,
+    /// How many more blocks may be searched, if there is a limit.
+    budget: Option<usize>,
+    /// The empty phis that stand for reads past the budget.
+    deferred: Vec<(Variable, Inst)>,
 }
 
 impl SsaBuilder {
@@ -51,6 +62,11 @@ impl SsaBuilder {
     /// A builder for a function that already has all its edges.
     pub(super) fn sealed() -> Self {
         Self { is_all_sealed: true, ..Self::default() }
+    }
+
+    /// A builder that puts reads off once searching has cost too much. It needs [`SsaBuilder::resolve_deferred`].
+    pub(crate) fn with_budget() -> Self {
+        Self { budget: Some(INITIAL_BUDGET), ..Self::default() }
     }
 
     /// A new variable. It is `undef` until it is written.
@@ -65,6 +81,7 @@ impl SsaBuilder {
 
     /// The value of `variable` at the current end of `block`.
     pub fn read(&mut self, ctx: &Context, func: &mut Function, variable: Variable, block: Block) -> Value {
+        self.budget = self.budget.map(|left| if left == 0 { 0 } else { left + BUDGET_PER_READ });
         let value = self.search(ctx, func, variable, block);
         self.complete(ctx, func);
         func.resolve(value)
@@ -103,6 +120,29 @@ impl SsaBuilder {
         remove_redundant_phis(func, &self.filled);
     }
 
+    /// Replaces the reads that were put off, once `func` has all its edges. Gives the phis that this takes.
+    pub(crate) fn resolve_deferred(&mut self, ctx: &Context, func: &mut Function) -> Vec<Inst> {
+        let mut events = SecondaryMap::<Variable, Vec<Event>>::new();
+        self.deferred.retain(|&(_, read)| func.is_live(read));
+        if self.deferred.is_empty() {
+            return Vec::new();
+        }
+        self.deferred.iter().for_each(|&(variable, read)| events[variable].push(Event::Read(read)));
+        for (&(variable, block), &value) in &self.values {
+            if !events[variable].is_empty() && func.is_placed(block) {
+                events[variable].push(Event::Write { at: func.terminator(block), value: func.resolve(value) });
+            }
+        }
+        let (flow, mut promoter, mut phis) = (Flow::new(func), Promoter::new(), Vec::new());
+        for (variable, events) in events.iter() {
+            let Some(&Event::Read(first)) = events.first() else { continue };
+            let ty = self.types[variable];
+            phis.extend(promoter.promote(ctx, func, &flow, ty, first.into(), events, ctx.undef(ty).into()));
+        }
+        self.deferred.drain(..).for_each(|(_, read)| func.erase(read));
+        phis
+    }
+
     /// The phis that have been given operands, oldest first, with those that have since been removed.
     pub(crate) fn phis(&self) -> &[Inst] {
         &self.filled
@@ -127,6 +167,12 @@ impl SsaBuilder {
                 Entry::Vacant(unknown) => unknown.insert(Value::PENDING),
             };
             self.path.push(block);
+            if self.budget == Some(0) {
+                let phi = func.create_phi(block, self.types[variable]);
+                self.deferred.push((variable, phi));
+                break phi.into();
+            }
+            self.budget = self.budget.map(|left| left - 1);
             match func.single_predecessor(block).filter(|_| self.is_sealed(block)) {
                 Some(predecessor) => block = predecessor,
                 None => break self.merge_at(ctx, func, variable, block),
