@@ -5,6 +5,7 @@ use memopt_ir::{Align, AttrKind, Function, Global, Inst, Intrinsic, Module, Op};
 
 use crate::effects::library::{self, LibraryFunction};
 use crate::local::alias::scoped::LongScopeLists;
+use crate::local::alias::tbaa::TagPairs;
 use crate::{ByteSet, ContextSensitivity, HostAliasAnalysis, PointsTo, Propagation, Solver};
 
 /// One link of the alias chain.
@@ -106,6 +107,7 @@ pub struct ModuleFacts {
     /// At most one for each [rank](Solver::rank), in order.
     points_to: Vec<PointsTo>,
     pub(crate) long_scope_lists: LongScopeLists,
+    pub(crate) tag_pairs: TagPairs,
     /// Whether the module names something like `setjmp` or `longjmp`.
     pub(crate) has_long_jumps: bool,
     /// Whether any function of the module has `null_pointer_is_valid`.
@@ -151,6 +153,7 @@ impl ModuleFacts {
             summaries: SecondaryMap::new(),
             points_to: Vec::new(),
             long_scope_lists: LongScopeLists::default(),
+            tag_pairs: TagPairs::default(),
             has_long_jumps,
             is_null_valid: functions()
                 .any(|decl| ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::NullPointerIsValid)),

@@ -48,7 +48,7 @@ pub use points_to::FieldUses;
 pub use points_to::{ContextSensitivity, PointsTo, Propagation, Shape, Site, Solver, points_to_relations};
 pub use util::byte_set::ByteSet;
 #[doc(hidden)]
-pub use util::parallel::map_in_parallel;
+pub use util::parallel::{edit_in_parallel, map_in_parallel};
 
 /// The pointer and the offset of a `getelementptr` whose indices are constant, unless the offset wraps.
 pub fn constant_gep_offset(ctx: &Context, func: &Function, value: Value) -> Option<(Value, i64)> {

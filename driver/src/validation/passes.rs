@@ -25,7 +25,7 @@ const MAX_CROWDING: usize = 30;
 
 /// The state of the module before the running pass.
 enum Snapshot {
-    Function(Function, AttrList),
+    Function(Box<Function>, AttrList),
     Module(String),
 }
 
@@ -67,7 +67,7 @@ impl<'a, 'o> Validator<'a, 'o> {
                     decl.attrs = attrs;
                 }
                 let place = module.functions.iter().position(|func| func.global() == old.global());
-                module.functions[place.expect("a function pass keeps its function")] = old;
+                module.functions[place.expect("a function pass keeps its function")] = *old;
                 (crate::print(module), RELY_ON_CALLERS.contains(&pass))
             }
         };
@@ -226,7 +226,7 @@ impl Observer for Validator<'_, '_> {
         let may_run =
             self.found.is_none() && self.inner.as_mut().is_none_or(|inner| inner.before_pass(module, func, pass));
         if may_run {
-            self.snapshot = Some(Snapshot::Function(func.clone(), attrs_of(module, func)));
+            self.snapshot = Some(Snapshot::Function(Box::new(func.clone()), attrs_of(module, func)));
         }
         may_run
     }

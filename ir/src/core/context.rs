@@ -77,7 +77,8 @@ impl Context {
     }
 
     /// Makes the entries that are there quick to read.
-    pub(crate) fn compact(&mut self) {
+    #[doc(hidden)]
+    pub fn compact(&mut self) {
         self.symbols.compact();
         self.types.compact();
         self.constants.compact();
@@ -91,6 +92,12 @@ impl Context {
     /// The target triple; empty if the module states none.
     pub fn triple(&self) -> &[u8] {
         self.symbol(self.triple)
+    }
+
+    /// Whether the target is x86-64 or AArch64, the two whose calling conventions and registers some passes know.
+    #[doc(hidden)]
+    pub fn has_known_architecture(&self) -> bool {
+        [b"x86_64".as_slice(), b"aarch64", b"arm64"].iter().any(|architecture| self.triple().starts_with(architecture))
     }
 
     /// Sets the target triple. The data layout stays as it is.

@@ -7,6 +7,9 @@ use crate::{Attachments, Const, ConstKind, Context, DebugLocation, Global, Globa
 impl Context {
     /// Whether `constant` is built from the address of an erased global.
     pub(crate) fn mentions_erased(&self, constant: Const) -> bool {
+        if matches!(self.constant(constant).kind, ConstKind::Int(_)) {
+            return false;
+        }
         let mut pending: smallvec::SmallVec<[Const; 4]> = smallvec::smallvec![constant];
         while let Some(constant) = pending.pop() {
             let kind = &self.constant(constant).kind;

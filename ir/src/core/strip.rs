@@ -29,9 +29,8 @@ impl Module {
 fn strip_function(ctx: &Context, func: &mut Function) {
     let allocated_type = ctx.md_kind(b"heapallocsite");
     let mut loops = rustc_hash::FxHashMap::default();
-    func.clear_records();
+    func.clear_debug_info();
     for inst in func.all_insts().collect::<Vec<_>>() {
-        func.set_location(inst, None);
         if func.attachments(inst) != Attachments::EMPTY {
             func.retain_metadata(ctx, inst, |kind| kind != MdKind::DI_ASSIGN_ID && kind != allocated_type);
             let id = func.metadata(ctx, inst, MdKind::LOOP);

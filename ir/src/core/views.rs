@@ -195,9 +195,12 @@ impl Function {
     }
 
     /// `inst`, if it is a `call`, `invoke` or `callbr`.
-    #[inline]
+    #[inline(always)]
     pub fn as_call<'a>(&'a self, ctx: &'a Context, inst: Inst) -> Option<Call<'a>> {
-        let sig = ctx.call_sig(self.op(inst).call_sig()?);
+        self.op(inst).call_sig().and_then(|sig| self.describe_call(ctx, inst, ctx.call_sig(sig)))
+    }
+
+    fn describe_call<'a>(&'a self, ctx: &'a Context, inst: Inst, sig: &'a CallSigData) -> Option<Call<'a>> {
         let (&callee, rest) = self.operands(inst).split_first()?;
         let direct = ctx.as_global(callee).and_then(|global| {
             let data = ctx.global(global);
@@ -224,8 +227,13 @@ impl Function {
     }
 
     /// `inst`, if it is a memset, memcpy or memmove.
-    #[inline]
+    #[inline(always)]
     pub fn as_mem_intrinsic(&self, ctx: &Context, inst: Inst) -> Option<MemIntrinsic> {
+        let may_be_one = matches!(self.op(inst), Op::Call(_)) && self.operands(inst).len() >= 5;
+        may_be_one.then(|| self.describe_mem_intrinsic(ctx, inst))?
+    }
+
+    fn describe_mem_intrinsic(&self, ctx: &Context, inst: Inst) -> Option<MemIntrinsic> {
         let intrinsic = self.intrinsic(ctx, inst)?;
         let source = match intrinsic {
             Intrinsic::Memset | Intrinsic::MemsetInline => MemSource::Byte,

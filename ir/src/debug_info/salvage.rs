@@ -22,7 +22,7 @@ type Elements = SmallVec<[u64; 6]>;
 
 /// Makes every debug record of `func` name only values that are in it.
 pub fn settle_records(ctx: &Context, func: &mut Function) {
-    func.edit_records(|func, records| records.retain_mut(|record| repair(ctx, func, record)));
+    func.repair_records(|func, record| repair(ctx, func, record));
 }
 
 /// False if the record says nothing any more.

@@ -19,7 +19,7 @@ impl Gep {
         let gep = match value.kind() {
             ValueKind::Inst(inst) => {
                 let Op::Gep(element) = func.op(inst) else { return None };
-                Self { element, flags: func.flags(inst), operands: func.operands(inst).into() }
+                Self { element, flags: func.flags(inst), operands: SmallVec::from_slice(func.operands(inst)) }
             }
             _ => {
                 let ConstKind::Expr(expr) = ctx.const_kind(value)? else { return None };

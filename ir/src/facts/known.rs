@@ -52,7 +52,7 @@ impl Known {
     }
 
     /// The width of `value`, if it is an integer that this type can describe.
-    #[inline]
+    #[inline(always)]
     pub fn width(ctx: &Context, func: &Function, value: Value) -> Option<u32> {
         ctx.int_bits(func.type_of(ctx, value)).filter(|&bits| bits <= 64)
     }

@@ -107,9 +107,9 @@ impl<'a> BodyParser<'a> {
         for (call, upgrade) in self.upgrades.drain(..) {
             upgrade::rewrite_call(self.parser.ctx, &mut self.func, call, upgrade);
         }
-        // A copy takes no more memory than it needs, and leaves the roomy original's for the next body.
+        // A copy takes little more memory than it needs, and leaves the roomy original's for the next body.
         let roomy = std::mem::replace(&mut self.func, Function::new(global, &[]));
-        let function = if roomy.inst_capacity() < MAX_COPIED_INSTS { roomy.clone() } else { roomy };
+        let function = if roomy.inst_capacity() < MAX_COPIED_INSTS { roomy.into_snug() } else { roomy };
         Ok(Body { function, offsets: self.offsets.clone(), numbered_blocks: self.numbered_blocks.clone() })
     }
 
@@ -282,7 +282,16 @@ impl<'a> BodyParser<'a> {
     pub fn value(&mut self, ty: Type) -> Result<Value> {
         if self.parser.cur.peek() != b'%' {
             return self.constant(ty);
+        } else if !self.parser.cur.peek_at(1).is_ascii_digit() {
+            return self.local_value(ty);
         }
+        let (ctx, func, numbered) = (self.parser.ctx, &self.func, &self.numbered);
+        let lookup = |number| numbered.get(number).filter(|&value| func.type_of(ctx, value) == ty);
+        self.parser.cur.eat_numbered(lookup).map_or_else(|| self.local_value(ty), Ok)
+    }
+
+    #[inline(never)]
+    fn local_value(&mut self, ty: Type) -> Result<Value> {
         let start = self.parser.cur.position();
         let name = self.parser.cur.ident()?;
         match self.lookup(&name) {

@@ -17,7 +17,10 @@ impl Parser<'_> {
     #[inline(always)]
     pub fn flags(&mut self, keywords: &Keywords<Flags>, allowed: Flags) -> Flags {
         let mut flags = Flags::NONE;
-        while let Some(flag) = self.cur.eat_word(|word| keywords.value(word).filter(|&flag| allowed.contains(flag))) {
+        // No flag starts as most types do.
+        while !matches!(self.cur.peek_block(), [b'p' | b'%' | b'[', ..] | [_, b'0'..=b'9', ..])
+            && let Some(flag) = self.cur.eat_word(|word| keywords.value(word).filter(|&flag| allowed.contains(flag)))
+        {
             flags |= flag;
         }
         flags
@@ -27,10 +30,6 @@ impl Parser<'_> {
     #[inline]
     #[doc(hidden)]
     pub fn flags_of(&mut self, op: Op) -> Flags {
-        // No flag starts like this, and most types do.
-        if self.cur.peek() == b'p' || self.cur.peek_at(1).is_ascii_digit() {
-            return Flags::NONE;
-        }
         match typing::allowed_flags(op) {
             Flags::FAST => self.flags(&FAST_MATH_FLAGS, Flags::FAST),
             allowed => self.flags(&INTEGER_FLAGS, allowed),
@@ -102,7 +101,14 @@ impl BodyParser<'_> {
     #[inline]
     pub fn instruction(&mut self) -> Result<Option<Parsed>> {
         let start = self.parser.cur.position();
-        let word = self.parser.cur.word();
+        // Half of all instructions are one of these, which are not worth reading letter by letter.
+        let cur = &mut self.parser.cur;
+        let word: &[u8] = match cur.peek() {
+            b'l' if cur.eat_text("load ") => b"load",
+            b'g' if cur.eat_text("getelementptr ") => b"getelementptr",
+            b's' if cur.eat_text("store ") => b"store",
+            _ => cur.word(),
+        };
         Ok(Some(match word {
             b"load" => self.load()?,
             b"store" => self.store()?,
@@ -281,7 +287,9 @@ impl BodyParser<'_> {
 
     #[inline]
     fn gep(&mut self) -> Result<Parsed> {
-        let flags = self.parser.flags(&GEP_FLAGS, Flags::INBOUNDS | Flags::NUW);
+        let allowed = Flags::INBOUNDS | Flags::NUW;
+        let usual = if self.parser.cur.eat_text("inbounds nuw ") { allowed } else { Flags::NONE };
+        let flags = usual | self.parser.flags(&GEP_FLAGS, allowed);
         let op = Op::Gep(self.parser.ty()?);
         self.parser.cur.expect(b',')?;
         self.typed_operand()?;

@@ -3,10 +3,12 @@
 //! There is no token stream. The parser nearly always knows what may come next, so it asks the cursor for exactly
 //! that, and a keyword costs one comparison. Invariant: between calls, the cursor rests on the first byte of a token.
 
-use crate::print::keywords::is_name_byte;
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr2, memmem};
+
+use crate::print::keywords::is_name_byte;
+use crate::support::decimal;
 
 /// A mistake in the source, before its offset has been turned into a line and a column.
 #[derive(Debug)]
@@ -115,6 +117,29 @@ impl<'s> Cursor<'s> {
         self.byte_at(self.position + distance)
     }
 
+    /// The eight bytes at `position`. Where the source has fewer, all are [`END`].
+    #[inline(always)]
+    fn block_at(&self, position: usize) -> [u8; 8] {
+        self.source.get(position..position + 8).map_or([END; 8], |block| block.try_into().expect("it has eight bytes"))
+    }
+
+    /// The next eight bytes, for a shortcut. Near the end of the source they match nothing.
+    #[inline(always)]
+    pub fn peek_block(&self) -> [u8; 8] {
+        self.block_at(self.position)
+    }
+
+    /// Takes a word of `length` bytes if a comma follows it, or a space and a token whose first byte `may_follow`.
+    #[inline(always)]
+    pub fn eat_before(&mut self, length: usize, may_follow: impl Fn(u8) -> bool) -> bool {
+        self.position += match self.peek_block()[length..] {
+            [b',', ..] => length,
+            [b' ', next, ..] if !is(next, SPACE | COMMENT) && may_follow(next) => length + 1,
+            _ => return false,
+        };
+        true
+    }
+
     /// Moves to the first token at or after `position`.
     #[inline(always)]
     pub fn move_to(&mut self, mut position: usize) {
@@ -132,7 +157,16 @@ impl<'s> Cursor<'s> {
 
     #[inline(never)]
     fn skip_blanks(&mut self) {
+        if let [b'\n', b' ', b' ', first, ..] = self.peek_block()
+            && !is(first, SPACE | COMMENT)
+        {
+            self.position += 3;
+            return;
+        }
         loop {
+            while self.peek_block() == [b' '; 8] {
+                self.position += 8;
+            }
             self.position = self.end_of_run(self.position, SPACE);
             let rest = &self.source[self.position.min(self.source.len())..];
             self.position += match rest {
@@ -334,6 +368,14 @@ impl<'s> Cursor<'s> {
     /// Reads the digits at `start`, and returns their end too.
     #[inline(always)]
     fn digits_at(&self, start: usize) -> Result<(u64, usize)> {
+        match decimal::read_short(self.block_at(start)) {
+            Some((value, length)) => Ok((value.into(), start + length)),
+            None => self.many_digits_at(start),
+        }
+    }
+
+    #[inline(never)]
+    fn many_digits_at(&self, start: usize) -> Result<(u64, usize)> {
         let (mut value, mut end) = (0u64, start);
         while let digit @ 0..10 = self.byte_at(end).wrapping_sub(b'0') {
             value = value.wrapping_mul(10).wrapping_add(digit.into());
@@ -435,6 +477,15 @@ impl<'s> Cursor<'s> {
         let (number, end) = self.number_at(self.position + 1)?;
         self.move_to(end);
         Ok(number)
+    }
+
+    /// Takes a sigil and a short number after it, if `lookup` knows that.
+    #[inline(always)]
+    pub fn eat_numbered<T>(&mut self, lookup: impl FnOnce(u32) -> Option<T>) -> Option<T> {
+        let (number, length) = decimal::read_short(self.block_at(self.position + 1))?;
+        let found = lookup(number)?;
+        self.advance(1 + length);
+        Some(found)
     }
 
     /// Takes a sigil and the name or number after it: `%x`, `@"a b"`, `%3`.

@@ -1,11 +1,13 @@
 //! Metadata nodes and attachments.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::parser::Parser;
 use crate::core::metadata::Node;
 use crate::core::metadata::dwarf::{self, Names};
-use crate::core::metadata::schema::FieldType;
+use crate::core::metadata::schema::{Field, FieldType, Summary};
 use crate::parse::lexer::{Cursor, Result, fail};
 use crate::print::numbers;
 use crate::{Attachments, Md, MdKind, NodeKind, Type};
@@ -69,8 +71,15 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn metadata_word(&mut self) -> Result<u32> {
+        let nodes = &self.scope.nodes;
+        let numbered = if self.cur.peek() == b'!' { self.cur.eat_numbered(|number| nodes.get(number)) } else { None };
+        if numbered.is_some() { Ok(Md::to_word(numbered)) } else { self.other_metadata_word() }
+    }
+
+    #[inline(never)]
+    fn other_metadata_word(&mut self) -> Result<u32> {
         if self.cur.eat_keyword("null") { Ok(0) } else { self.metadata().map(|md| Md::to_word(Some(md))) }
     }
 
@@ -82,12 +91,18 @@ impl Parser<'_> {
         let kind = match () {
             () if self.cur.eat_text("!dbg ") => MdKind::DBG,
             () if self.cur.eat_text("!tbaa ") => MdKind::TBAA,
+            () if self.cur.eat_text("!noalias ") => MdKind::NOALIAS,
+            () if self.cur.eat_text("!alias.scope ") => MdKind::ALIAS_SCOPE,
             () if !self.cur.at_metadata_name() => return self.cur.expected("an attachment, such as '!dbg !0'"),
-            () => *self.caches.md_kinds.entry(self.cur.metadata_name()).or_insert_with_key(|name| {
-                let kind = self.ctx.md_kind(name);
-                self.ctx.note_md_kind(kind, start);
-                kind
-            }),
+            () => {
+                let intern = |name: &Cow<[u8]>| (self.ctx.md_kind(name), usize::MAX);
+                let (kind, earliest) = self.caches.md_kinds.entry(self.cur.metadata_name()).or_insert_with_key(intern);
+                if start < *earliest {
+                    *earliest = start;
+                    self.ctx.note_md_kind(*kind, start);
+                }
+                *kind
+            }
         };
         Ok((kind, self.node()?))
     }
@@ -134,14 +149,16 @@ impl Parser<'_> {
 
     fn fields(&mut self, kind: NodeKind, words: &mut Words) -> Result<()> {
         let (fields, start) = (kind.fields(), self.cur.position());
-        words.extend(fields.iter().map(|field| field.default));
+        let Summary { defaults, required, .. } = kind.summary();
+        words.extend_from_slice(defaults);
         let (mut seen, mut next, mut old_flags) = (0u32, 0, DEFINITION);
         self.list(*b"()", |parser| {
             let start = parser.cur.position();
             let Some(name) = parser.cur.eat_field_name() else { return parser.cur.expected("a field's name") };
             // Fields nearly always come in the printed order, so the search starts after the last one.
-            let Some(position) = (next..fields.len()).chain(0..next).find(|&at| fields[at].name.as_bytes() == name)
-            else {
+            let is_it = |field: &Field| field.name.as_bytes() == name;
+            let later = fields[next..].iter().position(is_it).map(|distance| next + distance);
+            let Some(position) = later.or_else(|| fields.iter().position(is_it)) else {
                 return parser.old_field(kind, name, &mut old_flags, start);
             };
             if seen & 1 << position != 0 {
@@ -150,11 +167,13 @@ impl Parser<'_> {
             (seen, next) = (seen | 1 << position, position + 1);
             match fields[position].ty {
                 FieldType::Operands => parser.operand_list(words),
+                FieldType::Node(_) => parser.metadata_word().map(|word| words[position] = word),
+                FieldType::Unsigned(bits) => parser.unsigned(bits).map(|word| words[position] = word),
                 ty => parser.field(ty).map(|word| words[position] = word),
             }
         })?;
-        if let Some(missing) = (0..fields.len()).find(|&at| fields[at].required && seen & 1 << at == 0) {
-            return fail(start, format!("missing required field '{}'", fields[missing].name));
+        if let Some(missing) = fields.get((required & !seen).trailing_zeros() as usize) {
+            return fail(start, format!("missing required field '{}'", missing.name));
         }
         if kind == NodeKind::Subprogram
             && let Some(flags) = kind.position("spFlags").filter(|&flags| seen & 1 << flags == 0)
@@ -177,7 +196,15 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn unsigned(&mut self, bits: u8) -> Result<u32> {
+        let start = self.cur.position();
+        match self.cur.u64()? {
+            value if value >> bits == 0 => Ok(value as u32),
+            _ => fail(start, format!("this number does not fit in {bits} bits")),
+        }
+    }
+
     fn field(&mut self, ty: FieldType) -> Result<u32> {
         let (ctx, start) = (self.ctx, self.cur.position());
         let is_number = matches!(self.cur.peek(), b'0'..=b'9' | b'-');
@@ -200,10 +227,7 @@ impl Parser<'_> {
                 let value = numbers::parse_integer(self.cur.number_text()).or_else(|message| fail(start, message))?;
                 string(value.to_string().as_bytes())
             }
-            FieldType::Unsigned(bits) => match self.cur.u64()? {
-                value if value >> bits == 0 => value as u32,
-                _ => return fail(start, format!("this number does not fit in {bits} bits")),
-            },
+            FieldType::Unsigned(bits) => self.unsigned(bits)?,
             FieldType::OptionalUnsigned => self.cur.u32()?.wrapping_add(1),
             FieldType::Signed => match i32::try_from(self.cur.i64()?) {
                 Ok(value) => value as u32,

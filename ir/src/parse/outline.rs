@@ -22,7 +22,7 @@ const MIN_PART_BYTES: usize = 256 << 10;
 pub(super) struct Span {
     pub start: u32,
     pub end: u32,
-    /// Where the name of a global is.
+    /// Where the name of a global is, or the number of a node.
     pub name: u32,
 }
 
@@ -135,7 +135,13 @@ impl Scanner<'_> {
             let (start, first) = (self.cur.position() as u32, self.cur.peek());
             match (self.step()?, &mut current) {
                 (Some(list), _) => {
-                    let next = Span { start, end: 0, name: if first == b'@' { start } else { u32::MAX } };
+                    let mut entity = Cursor::new(self.cur.source(), start as usize);
+                    let name = match first {
+                        b'@' => start,
+                        b'!' if !entity.at_metadata_name() => entity.sigil_number()?,
+                        _ => u32::MAX,
+                    };
+                    let next = Span { start, end: 0, name };
                     if let Some((list, span)) = current.replace((list, next)) {
                         list(&mut outline).push(Span { end: start, ..span });
                     }
@@ -143,7 +149,7 @@ impl Scanner<'_> {
                         return Ok((outline, start as usize));
                     }
                 }
-                (None, Some((_, span))) if first == b'@' => span.name = span.name.min(start),
+                (None, Some((_, span))) if first == b'@' && span.name == u32::MAX => span.name = start,
                 (None, Some(_)) => {}
                 (None, None) => return Cursor::new(self.cur.source(), start as usize).expected("a top-level entity"),
             }

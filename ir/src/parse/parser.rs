@@ -92,7 +92,8 @@ pub(super) struct Caches<'a> {
     pub keyword_constants: FxHashMap<(Type, u8), Const>,
     pub attr_sets: FxHashMap<&'a [u8], AttrSet>,
     pub attachments: FxHashMap<smallvec::SmallVec<[(MdKind, Md); 4]>, Attachments>,
-    pub md_kinds: FxHashMap<Cow<'a, [u8]>, MdKind>,
+    /// Each with the earliest place where this thread has met it.
+    pub md_kinds: FxHashMap<Cow<'a, [u8]>, (MdKind, usize)>,
     pub expressions: FxHashMap<&'a [u8], Md>,
 }
 

@@ -14,7 +14,7 @@ use super::outline::{Outline, Span};
 use super::parser::{Parser, Promise, Scope};
 use super::{ParseOptions, SourceMap};
 use super::{constants, target, types, upgrade};
-use crate::support::parallel::{batches, map_with};
+use crate::support::parallel::{batches, map_heaviest_first, map_with};
 use crate::{AttrSet, Context, Global, GlobalData, Md, Module, Symbol};
 
 /// The bytes of text that a thread takes at a time.
@@ -190,7 +190,7 @@ impl Stages<'_> {
 
     fn metadata(&mut self, outline: &Outline) -> Result<()> {
         for (index, span) in outline.nodes.iter().enumerate() {
-            let number = Cursor::new(self.source, span.start as usize).sigil_number()?;
+            let number = span.name;
             if self.scope.nodes.get(number).is_some() {
                 return fail(span.start as usize, format!("redefinition of '!{number}'"));
             }
@@ -241,10 +241,11 @@ impl Stages<'_> {
 
     fn bodies(&mut self, starts: &[(Global, BodyStart, Span)]) -> Result<Vec<Body>> {
         let batches = batches(starts, BATCH_BYTES, |start| start.2.len());
-        let results = map_with(
+        let results = map_heaviest_first(
             &batches,
+            |batch| batch.iter().map(|start| start.2.len()).sum(),
             || BodyParser::new(self.parser()),
-            |parser, _, batch| {
+            |parser, batch| {
                 let bodies = batch.iter().map(|(global, start, span)| parser.body(*global, start, *span));
                 Ok((bodies.collect::<Result<_>>()?, std::mem::take(&mut parser.parser.promises)))
             },

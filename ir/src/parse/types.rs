@@ -83,6 +83,12 @@ fn depth(
     if level + found > limits::NESTING { too_deep() } else { Ok(found) }
 }
 
+/// Whether a token that starts with `byte` may continue a type: `*`, a parameter list or `addrspace`.
+#[inline(always)]
+fn starts_suffix(byte: u8) -> bool {
+    matches!(byte, b'*' | b'(' | b'a')
+}
+
 impl Parser<'_> {
     /// Any type but `void`.
     #[inline(always)]
@@ -95,9 +101,28 @@ impl Parser<'_> {
     }
 
     /// Any type, `void` included.
-    #[inline]
-    #[doc(hidden)]
+    #[inline(always)]
     pub fn result_type(&mut self) -> Result<Type> {
+        self.eat_common_type().map_or_else(|| self.any_type(), Ok)
+    }
+
+    /// Takes one of the few types that make up nearly all of a text, if it is plainly followed by no suffix.
+    #[inline]
+    fn eat_common_type(&mut self) -> Option<Type> {
+        let is_no_suffix = |next| !starts_suffix(next);
+        match self.cur.peek_block() {
+            [b'p', b't', b'r', ..] => self.cur.eat_before(3, is_no_suffix).then_some(Type::PTR),
+            [b'i', b'3', b'2', ..] => self.cur.eat_before(3, is_no_suffix).then_some(Type::I32),
+            [b'i', b'6', b'4', ..] => self.cur.eat_before(3, is_no_suffix).then_some(Type::I64),
+            [b'i', b'8', ..] => self.cur.eat_before(2, is_no_suffix).then_some(Type::I8),
+            [b'i', b'1', ..] => self.cur.eat_before(2, is_no_suffix).then_some(Type::I1),
+            [b'l', b'a', b'b', b'e', b'l', ..] => self.cur.eat_before(5, is_no_suffix).then_some(Type::LABEL),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Type> {
         let start = self.cur.position();
         let cur = &mut self.cur;
         let ty = match () {
@@ -106,11 +131,12 @@ impl Parser<'_> {
             () if cur.eat_keyword("i32") => Type::I32,
             () if cur.eat_keyword("i8") => Type::I8,
             () if cur.eat_keyword("i1") => Type::I1,
+            () if cur.eat_keyword("i16") => Type::I16,
             () if cur.eat_keyword("label") => Type::LABEL,
             () if cur.eat_keyword("void") => Type::VOID,
             () => self.nested(Self::rarer_type)?,
         };
-        if matches!(self.cur.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty, start) } else { Ok(ty) }
+        if starts_suffix(self.cur.peek()) { self.type_suffixes(ty, start) } else { Ok(ty) }
     }
 
     fn rarer_type(&mut self) -> Result<Type> {

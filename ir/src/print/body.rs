@@ -2,7 +2,8 @@
 
 use cranelift_entity::EntityRef;
 
-use super::locals::{Locals, NO_NUMBER};
+use super::locals::Locals;
+use super::spellings::{Spellings, spell};
 use super::writer::Writer;
 use super::{Annotate, Place};
 use crate::print::keywords::{FAST_MATH_FLAGS, GEP_FLAGS, INTEGER_FLAGS};
@@ -20,24 +21,14 @@ pub(super) struct BodyWriter<'w, 'a> {
     pub w: &'w mut Writer<'a>,
     pub func: &'w Function,
     pub locals: &'w Locals,
-}
-
-/// The name or number of a local value, without its sigil.
-#[inline(always)]
-fn local(w: &mut Writer, func: &Function, locals: &Locals, value: Value) {
-    match (func.name(value), locals.get(value)) {
-        ([], NO_NUMBER) => w.text("<badref>"),
-        ([], number) => w.number(number),
-        (name, NO_NUMBER) => w.name(name),
-        (name, suffix) => w.name(&[name, suffix.to_string().as_bytes()].concat()),
-    };
+    pub spellings: &'w Spellings,
 }
 
 impl BodyWriter<'_, '_> {
     pub fn function(&mut self, mut annotate: Option<Annotate>) {
         let (func, locals) = (self.func, self.locals);
         self.w
-            .function_header(func.global(), |w, position| local(w.text(" %"), func, locals, Arg::new(position).into()));
+            .function_header(func.global(), |w, position| spell(w.text(" %"), func, locals, Arg::new(position).into()));
         self.text(" {");
         let mut note = |w: &mut Writer, place| annotate.as_mut().map(|annotate| annotate(place, &mut w.out));
         for block in func.blocks() {
@@ -60,7 +51,7 @@ impl BodyWriter<'_, '_> {
         if block == func.entry() && func.name(block).is_empty() {
             return;
         }
-        local(self.w, func, self.locals, block.into());
+        spell(self.w, func, self.locals, block.into());
         self.text(":");
         if block != func.entry() {
             self.w.out.resize((start + COMMENT_COLUMN).max(self.w.out.len() + 1), b' ');
@@ -87,16 +78,24 @@ impl BodyWriter<'_, '_> {
 
     #[inline]
     pub fn value(&mut self, value: Value) -> &mut Self {
-        match value.as_const() {
-            Some(constant) => _ = self.w.constant(constant),
-            None => local(self.w.text("%"), self.func, self.locals, value),
-        }
+        self.spellings.value(self.w, value).unwrap_or_else(|| self.unspelled(value));
         self
     }
 
     #[inline]
     pub fn typed(&mut self, value: Value) -> &mut Self {
-        self.ty(self.func.type_of(self.w.ctx, value)).text(" ").value(value)
+        if self.spellings.typed(self.w, value).is_none() {
+            self.ty(self.func.type_of(self.w.ctx, value)).text(" ").unspelled(value);
+        }
+        self
+    }
+
+    #[inline(never)]
+    fn unspelled(&mut self, value: Value) {
+        match value.as_const() {
+            Some(constant) => _ = self.w.constant(constant),
+            None => spell(self.w.text("%"), self.func, self.locals, value),
+        }
     }
 
     #[inline]

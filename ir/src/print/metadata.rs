@@ -1,11 +1,11 @@
 //! Metadata nodes and attachments.
 
-use super::writer::Writer;
+use super::writer::{Cache, Writer};
 use crate::core::metadata::dwarf::{self, Names};
 use crate::core::metadata::schema::{Field, FieldType};
 use crate::core::metadata::{Node, expression};
 use crate::print::keywords::is_name_byte;
-use crate::{Attachments, Md, NodeKind};
+use crate::{Attachments, Md, MdKind, NodeKind};
 
 /// Whether a field that has its default is printed all the same, because of another field.
 #[inline]
@@ -67,8 +67,9 @@ impl Writer<'_> {
     pub fn attachments(&mut self, list: Attachments, separator: &str) -> &mut Self {
         if list != Attachments::EMPTY {
             for &(kind, md) in self.ctx.attachments_in_order(list).iter() {
-                let name = self.ctx.md_kind_name(kind);
-                self.text(separator).metadata_name(name).text(" ").md(md);
+                let name: fn(&mut Self, MdKind) -> &mut Self =
+                    |w, kind| w.metadata_name(w.ctx.md_kind_name(kind)).text(" ");
+                self.text(separator).cached(Cache::MdKind, kind, name).md(md);
             }
         }
         self
@@ -90,7 +91,13 @@ impl Writer<'_> {
                 _ => word != field.default || field.always || is_shown_for_another(node, field),
             };
             if is_shown {
-                self.text_if(self.out.len() > start, ", ").text(field.name).text(": ").field(node, field.ty, word);
+                let comma = if self.out.len() > start { 0 } else { ", ".len() };
+                self.bytes(&field.label.as_bytes()[comma..]);
+                match field.ty {
+                    FieldType::Unsigned(_) => self.number(word),
+                    FieldType::Node(_) => self.md_word(word),
+                    ty => self.field(node, ty, word),
+                };
             }
         }
         self.text(")\n")
@@ -100,7 +107,7 @@ impl Writer<'_> {
         self.text("{").join(node.tail().iter().copied(), ", ", Self::md_word).text("}")
     }
 
-    #[inline]
+    #[inline(never)]
     fn field(&mut self, node: &Node, ty: FieldType, word: u32) -> &mut Self {
         let ctx = self.ctx;
         let number = || ctx.as_i64(ctx.md_const(Md::from_word(word)?)?);

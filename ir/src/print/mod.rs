@@ -14,6 +14,7 @@ pub(crate) mod names;
 mod numbering;
 pub(crate) mod numbers;
 mod sequencer;
+mod spellings;
 mod writer;
 
 use std::cell::OnceCell;
@@ -25,14 +26,18 @@ use self::body::BodyWriter;
 use self::locals::Locals;
 use self::numbering::Numbering;
 use self::sequencer::Sequencer;
+use self::spellings::Spellings;
 use self::writer::Writer;
 use crate::support::parallel::{batches, map_with};
 use crate::{Block, ConstKind, Context, Function, Global, GlobalKind, Inst, Md, Module, Symbol, Type, Value};
 
 /// The instructions, or nodes, that a thread takes at a time: about 200 KB of text.
 const BATCH_INSTS: usize = 4096;
-/// Room for nearly any body, so that a huge one is not copied as it grows.
+/// Room for nearly any body, so that a large one is not copied as it grows.
 const BYTES_PER_INST: usize = 64;
+/// A body with more instructions is written out in parts, of about so many bytes.
+const HUGE_INSTS: usize = 1 << 15;
+const PART_BYTES: usize = 256 << 10;
 
 /// The module's globals in the order they are printed: variables, aliases, ifuncs and functions.
 fn globals_by_kind(ctx: &Context) -> Vec<Global> {
@@ -57,7 +62,7 @@ fn number(ctx: &Context, globals: &[Global], bodies: &[&Function]) -> Numbering 
             if position == 0 {
                 locals.number(func);
             }
-            BodyWriter { w: &mut w, func, locals: &locals }.value(block.into());
+            BodyWriter { w: &mut w, func, locals: &locals, spellings: &Spellings::default() }.value(block.into());
             numbering.block_labels.insert((func.global(), label), std::mem::take(&mut w.out));
         }
     }
@@ -98,12 +103,13 @@ pub fn print_module(module: &Module, out: impl io::Write + Send) -> io::Result<(
     pieces.extend(numbering.nodes.chunks(BATCH_INSTS / 2).map(Piece::Nodes));
 
     let sequencer = Sequencer::new(out);
-    let new_state = || (Writer::new(ctx, &numbering), Locals::default());
-    map_with(&pieces, new_state, |(w, locals), index, piece| {
+    let new_state = || (Writer::new(ctx, &numbering), Locals::default(), Spellings::default());
+    map_with(&pieces, new_state, |(w, locals, spellings), index, piece| {
         match *piece {
             Piece::Preamble => w.preamble(module, &globals),
             Piece::Functions(functions) => {
-                functions.iter().for_each(|&(global, body)| function(w, locals, global, body))
+                let write_part = |text: &mut Vec<u8>| sequencer.submit_part(index, text);
+                functions.iter().for_each(|&entry| function(w, locals, spellings, entry, write_part))
             }
             Piece::Tables => tables(w),
             Piece::Nodes(nodes) => _ = w.join(nodes.iter().copied(), "", Writer::node_definition),
@@ -113,16 +119,33 @@ pub fn print_module(module: &Module, out: impl io::Write + Send) -> io::Result<(
     sequencer.finish()
 }
 
-fn function(w: &mut Writer, locals: &mut Locals, global: Global, body: Option<&Function>) {
+fn function(
+    w: &mut Writer,
+    locals: &mut Locals,
+    spellings: &mut Spellings,
+    (global, body): (Global, Option<&Function>),
+    write_part: impl Fn(&mut Vec<u8>),
+) {
     w.text("\n");
-    match body {
-        Some(func) => {
-            locals.number(func);
-            w.out.reserve(BYTES_PER_INST * func.inst_capacity());
-            BodyWriter { w, func, locals }.function(None);
-        }
-        None => _ = w.function_header(global, |_, _| {}).text("\n"),
+    let Some(func) = body else {
+        w.function_header(global, |_, _| {}).text("\n");
+        return;
+    };
+    locals.number(func);
+    if func.inst_capacity() <= HUGE_INSTS {
+        spellings.fill(w, func, locals);
+        w.out.reserve(BYTES_PER_INST * func.inst_capacity());
+        return BodyWriter { w, func, locals, spellings }.function(None);
     }
+    let mut next_part = w.out.len() + PART_BYTES;
+    let mut write_when_full = |_, text: &mut Vec<u8>| {
+        if text.len() >= next_part {
+            write_part(text);
+            next_part = text.len() + PART_BYTES;
+        }
+    };
+    // The spellings of so many values would not stay in the cache.
+    BodyWriter { w, func, locals, spellings: &Spellings::default() }.function(Some(&mut write_when_full));
 }
 
 fn tables(w: &mut Writer) {
@@ -209,7 +232,7 @@ impl<'a> FunctionPrinter<'a> {
 
     fn print(&self, numbering: &Numbering, print: impl FnOnce(&mut BodyWriter)) -> String {
         let mut w = Writer::new(self.ctx, numbering);
-        print(&mut BodyWriter { w: &mut w, func: self.func, locals: &self.locals });
+        print(&mut BodyWriter { w: &mut w, func: self.func, locals: &self.locals, spellings: &Spellings::default() });
         String::from_utf8_lossy(&w.out).into_owned()
     }
 }

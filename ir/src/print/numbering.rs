@@ -46,6 +46,7 @@ struct Survey {
     constants: Seen,
     sigs: Seen,
     attachments: Seen,
+    nodes: Seen,
 }
 
 impl Survey {
@@ -61,6 +62,17 @@ impl Survey {
         if let Some(constant) = value.as_const().filter(|&constant| self.constants.insert(constant)) {
             self.mentions.push(Mention::Const(constant));
         }
+    }
+
+    #[inline]
+    fn node(&mut self, md: Md) {
+        if md.node_index().is_none() || self.nodes.insert(md) {
+            self.mentions.push(Mention::Md(md));
+        }
+    }
+
+    fn nodes<const N: usize>(&mut self, nodes: [Md; N]) {
+        nodes.into_iter().for_each(|md| self.node(md));
     }
 
     fn function(&mut self, ctx: &Context, func: &Function) {
@@ -79,28 +91,28 @@ impl Survey {
                 }
                 _ => {}
             }
-            self.mentions.extend(func.location(inst).map(Mention::Md));
+            func.location(inst).into_iter().for_each(|location| self.node(location));
             let attachments = func.attachments(inst);
             if attachments != Attachments::EMPTY && self.attachments.insert(attachments) {
-                self.mentions.extend(ctx.attachments_in_order(attachments).iter().map(|entry| Mention::Md(entry.1)));
+                ctx.attachments_in_order(attachments).iter().for_each(|entry| self.node(entry.1));
             }
         }
     }
 
     fn record(&mut self, record: &DebugRecord) {
         match record {
-            DebugRecord::Label { label, at } => self.mentions.extend([*label, *at].map(Mention::Md)),
+            DebugRecord::Label { label, at } => self.nodes([*label, *at]),
             DebugRecord::Value { location, variable, expression, at }
             | DebugRecord::Declare { location, variable, expression, at }
             | DebugRecord::DeclareValue { location, variable, expression, at } => {
                 self.location(location);
-                self.mentions.extend([*variable, *expression, *at].map(Mention::Md));
+                self.nodes([*variable, *expression, *at]);
             }
             DebugRecord::Assign { location, variable, expression, id, address, address_expression, at } => {
                 self.location(location);
-                self.mentions.extend([*variable, *expression, *id].map(Mention::Md));
+                self.nodes([*variable, *expression, *id]);
                 self.location(address);
-                self.mentions.extend([*address_expression, *at].map(Mention::Md));
+                self.nodes([*address_expression, *at]);
             }
         }
     }
@@ -109,7 +121,7 @@ impl Survey {
         match location {
             DebugLocation::Value(value) => self.value(*value),
             DebugLocation::List(values) => values.iter().for_each(|&value| self.value(value)),
-            DebugLocation::Node(node) => self.mentions.push(Mention::Md(*node)),
+            DebugLocation::Node(node) => self.node(*node),
         }
     }
 }
@@ -260,7 +272,7 @@ impl Numbering {
             {
                 self.nodes.push(md);
                 self.node_numbers[index] = self.nodes.len() as u32;
-                stack.extend(node.operands().rev());
+                node.operands().rev().filter(|&md| self.node_number(md).is_none()).for_each(|md| stack.push(md));
             }
         }
         self.stack = stack;

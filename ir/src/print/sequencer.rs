@@ -28,6 +28,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("writing does not panic")
 }
 
+/// Empties `text` into `out`, which keeps the first error.
+fn write(out: &mut io::Result<impl io::Write>, text: &mut Vec<u8>) {
+    if let Some(error) = out.as_mut().ok().and_then(|out| out.write_all(text).err()) {
+        *out = Err(error);
+    }
+    text.clear();
+}
+
 impl<W: io::Write> Sequencer<W> {
     pub fn new(out: W) -> Self {
         Self { queue: Mutex::default(), out: Mutex::new(Ok(out)) }
@@ -45,6 +53,15 @@ impl<W: io::Write> Sequencer<W> {
         lock(&self.queue).spare.pop().unwrap_or_default()
     }
 
+    /// Writes and clears the text that a piece has so far, if all before it have been written.
+    pub fn submit_part(&self, index: usize, text: &mut Vec<u8>) {
+        let Ok(mut out) = self.out.try_lock() else { return };
+        self.write_ready(&mut out);
+        if lock(&self.queue).next == index {
+            write(&mut out, text);
+        }
+    }
+
     /// Writes what is left, once every piece has been submitted.
     pub fn finish(self) -> io::Result<()> {
         self.write_ready(&mut lock(&self.out));
@@ -53,10 +70,7 @@ impl<W: io::Write> Sequencer<W> {
 
     fn write_ready(&self, out: &mut io::Result<W>) {
         while let Some(mut text) = self.take_next() {
-            if let Some(error) = out.as_mut().ok().and_then(|out| out.write_all(&text).err()) {
-                *out = Err(error);
-            }
-            text.clear();
+            write(out, &mut text);
             lock(&self.queue).spare.push(text);
         }
     }

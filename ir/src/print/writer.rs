@@ -5,6 +5,7 @@ use cranelift_entity::EntityRef;
 use super::numbering::Numbering;
 use crate::print::keywords::is_name_byte;
 use crate::print::keywords::{FLOAT_TYPES, Keywords};
+use crate::support::decimal;
 use crate::{Context, Flags, StructBody, Symbol, Type, TypeKind};
 
 /// Which table of [`Writer::cached`] an entity's text is kept in.
@@ -13,6 +14,7 @@ pub(super) enum Cache {
     Type,
     Const,
     Attrs,
+    MdKind,
 }
 
 pub(super) struct Writer<'a> {
@@ -21,7 +23,7 @@ pub(super) struct Writer<'a> {
     pub out: Vec<u8>,
     /// Text that has been printed before, and for each [`Cache`] where in it each entity's is.
     pool: Vec<u8>,
-    spans: [Vec<(u32, u32)>; 3],
+    spans: [Vec<(u32, u32)>; 4],
     misses: usize,
 }
 
@@ -31,15 +33,21 @@ const MISSES_BEFORE_CACHING: usize = 64;
 /// Longer text is rarely repeated, and is not kept.
 const LONGEST_CACHED: usize = 512;
 
-static DIGIT_PAIRS: [[u8; 2]; 100] = {
-    let mut pairs = [[0; 2]; 100];
-    let mut number = 0;
-    while number < 100 {
-        pairs[number] = [b'0' + number as u8 / 10, b'0' + number as u8 % 10];
-        number += 1;
+/// Appends the first `length` bytes of `block`. Copying a fixed size is a move or two, where `memcpy` is a call.
+#[inline(always)]
+fn append_prefix<const N: usize>(out: &mut Vec<u8>, block: &[u8; N], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(block);
+    out.truncate(end);
+}
+
+#[inline(always)]
+fn append_start(out: &mut Vec<u8>, text: &[u8], length: usize) {
+    match text.first_chunk::<32>() {
+        Some(block) if length <= block.len() => append_prefix(out, block, length),
+        _ => out.extend_from_slice(&text[..length]),
     }
-    pairs
-};
+}
 
 impl<'a> Writer<'a> {
     pub fn new(ctx: &'a Context, numbering: &'a Numbering) -> Self {
@@ -63,27 +71,28 @@ impl<'a> Writer<'a> {
         if condition { self.text(text) } else { self }
     }
 
-    /// Appends the first `length` bytes of `block`. Copying a fixed size is a move or two, where `memcpy` is a call.
+    /// Appends the first `length` bytes of `text`, which is quicker if more bytes follow them.
     #[inline(always)]
-    fn prefix_of<const N: usize>(&mut self, block: &[u8; N], length: usize) -> &mut Self {
-        let end = self.out.len() + length;
-        self.out.extend_from_slice(block);
-        self.out.truncate(end);
+    pub fn start_of(&mut self, text: &[u8], length: usize) -> &mut Self {
+        append_start(&mut self.out, text, length);
         self
     }
 
     #[inline]
     pub fn number(&mut self, number: impl Into<u64>) -> &mut Self {
         let number: u64 = number.into();
-        if number >= 100_000_000 {
-            return self.text(&number.to_string());
+        if number >= decimal::SHORT_LIMIT.into() {
+            return self.long_number(number);
         }
-        let pair = |value: u32| u64::from(u16::from_le_bytes(DIGIT_PAIRS[value as usize % 100]));
-        let number = number as u32;
-        let digits =
-            pair(number / 1_000_000) | pair(number / 10_000) << 16 | pair(number / 100) << 32 | pair(number) << 48;
-        let leading_zeros = ((digits ^ u64::from_le_bytes(*b"00000000")).trailing_zeros() / 8).min(7);
-        self.prefix_of(&(digits >> (8 * leading_zeros)).to_le_bytes(), 8 - leading_zeros as usize)
+        let (digits, length) = decimal::write_short(number as u32);
+        append_prefix(&mut self.out, &digits, length);
+        self
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn long_number(&mut self, number: u64) -> &mut Self {
+        self.text(&number.to_string())
     }
 
     pub fn signed(&mut self, number: i64) -> &mut Self {
@@ -174,11 +183,7 @@ impl<'a> Writer<'a> {
     pub fn cached<E: EntityRef>(&mut self, cache: Cache, entity: E, print: fn(&mut Self, E) -> &mut Self) -> &mut Self {
         match self.spans[cache as usize].get(entity.index()) {
             Some(&(start, length @ 1..)) => {
-                let (text, length) = (&self.pool[start as usize..], length as usize);
-                match text.first_chunk::<16>() {
-                    Some(&block) if length <= 16 => return self.prefix_of(&block, length),
-                    _ => self.out.extend_from_slice(&text[..length]),
-                }
+                append_start(&mut self.out, &self.pool[start as usize..], length as usize);
                 self
             }
             _ => self.print_and_keep(cache, entity, print),

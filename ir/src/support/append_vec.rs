@@ -33,7 +33,7 @@ impl<T> AppendVec<T> {
 
     /// Makes the items that are there quick to read. No index changes.
     pub(crate) fn compact(&mut self) {
-        self.compacted.reserve_exact(self.recent.count());
+        self.compacted.reserve(self.recent.count());
         self.compacted.extend(std::mem::take(&mut self.recent));
     }
 

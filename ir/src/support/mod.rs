@@ -1,6 +1,7 @@
 //! Containers and graph algorithms that know nothing of the IR.
 
 pub(crate) mod append_vec;
+pub(crate) mod decimal;
 pub(crate) mod interner;
 pub mod limits;
 pub(crate) mod parallel;

@@ -64,3 +64,18 @@ pub(crate) fn map_with<T: Sync, State, R: Send>(
     results.sort_by_key(|result| result.0);
     results.into_iter().map(|result| result.1).collect()
 }
+
+/// Like [`map_with`], but the heaviest items are taken first, so that no thread is left alone with one at the end.
+pub(crate) fn map_heaviest_first<T: Sync, State, R: Send>(
+    items: &[T],
+    weight: impl Fn(&T) -> usize,
+    new_state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, &T) -> R + Sync,
+) -> Vec<R> {
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    // Items of about one weight keep their order, and with it their neighbours in memory.
+    order.sort_by_cached_key(|&index| std::cmp::Reverse(weight(&items[index]).checked_ilog2()));
+    let mut results = map_with(&order, new_state, |state, _, &index| (index, work(state, &items[index])));
+    results.sort_by_key(|result| result.0);
+    results.into_iter().map(|result| result.1).collect()
+}

@@ -1,7 +1,7 @@
 //! The metadata on instructions that passes read or merge.
 
-use super::body::BodyChecker;
-use super::{Check, tbaa, typing};
+use super::body::{BodyChecker, Memo};
+use super::{Check, typing};
 use crate::{Align, CastOp, Context, Inst, Md, MdKind, NodeKind, Op, Type};
 
 impl BodyChecker<'_> {
@@ -28,7 +28,7 @@ impl BodyChecker<'_> {
                 MdKind::PROF => self.check_branch_weights(inst, md)?,
                 _ if self.memo.attachments.contains(&(kind, md)) => {}
                 _ => {
-                    check_node(ctx, kind, md, &mut self.memo.tbaa)?;
+                    check_node(ctx, kind, md, self.memo)?;
                     self.memo.attachments.insert((kind, md));
                 }
             }
@@ -66,12 +66,12 @@ pub(super) fn md_int(ctx: &Context, operand: Option<Md>) -> Option<crate::Int> {
     ctx.as_int(ctx.md_const(operand?)?)
 }
 
-fn check_node(ctx: &Context, kind: MdKind, md: Md, tbaa: &mut tbaa::Types) -> Check {
+fn check_node(ctx: &Context, kind: MdKind, md: Md, memo: &mut Memo) -> Check {
     let length = ctx.md_tuple(md).map(|operands| operands.len());
     let number = || md_int(ctx, ctx.md_tuple(md)?.next()?).filter(|int| int.bits() == 64 && length == Some(1));
     match kind {
-        MdKind::TBAA => tbaa.check_tag(ctx, md)?,
-        MdKind::ALIAS_SCOPE | MdKind::NOALIAS => check_scope_list(ctx, md)?,
+        MdKind::TBAA => memo.tbaa.check_tag(ctx, md)?,
+        MdKind::ALIAS_SCOPE | MdKind::NOALIAS => check_scope_list(ctx, md, memo)?,
         MdKind::NONNULL => ensure!(length == Some(0), "'!nonnull' is an empty node"),
         MdKind::DEREFERENCEABLE | MdKind::DEREFERENCEABLE_OR_NULL => {
             ensure!(number().is_some(), "a number of bytes is one i64")
@@ -99,7 +99,7 @@ fn check_node(ctx: &Context, kind: MdKind, md: Md, tbaa: &mut tbaa::Types) -> Ch
     Ok(())
 }
 
-pub(super) fn check_scope_list(ctx: &Context, list: Md) -> Check {
+pub(super) fn check_scope_list(ctx: &Context, list: Md, memo: &mut Memo) -> Check {
     // A scope or a domain starts with itself or with a string, and may end with a description.
     let check_part = |part: Option<Md>, length: usize| -> Option<Option<Md>> {
         let operands: smallvec::SmallVec<[Option<Md>; 4]> = ctx.md_tuple(part?)?.take(4).collect();
@@ -111,8 +111,12 @@ pub(super) fn check_scope_list(ctx: &Context, list: Md) -> Check {
     };
     ensure!(ctx.md_node_kind(list) == Some(NodeKind::Tuple), "a list of alias scopes is a tuple");
     for scope in ctx.md_tuple(list).into_iter().flatten() {
+        if memo.scopes.contains(&scope) {
+            continue;
+        }
         let domain = check_part(scope, 2).ok_or("an alias scope is its name, its domain and perhaps a description")?;
         check_part(domain, 1).ok_or("an alias domain is its name and perhaps a description")?;
+        memo.scopes.insert(scope);
     }
     Ok(())
 }

@@ -14,6 +14,8 @@ pub(super) struct Memo {
     pub calls: FxHashSet<(CallSig, Option<Const>)>,
     /// Attachments whose validity does not depend on the instruction.
     pub attachments: FxHashSet<(MdKind, Md)>,
+    /// Alias scopes. Inlining puts each in many lists.
+    pub scopes: FxHashSet<Option<Md>>,
     /// The subprogram that each scope is in, and the outermost one of each `inlinedAt` location.
     pub subprograms: FxHashMap<Md, Md>,
     pub tbaa: super::tbaa::Types,

@@ -124,7 +124,7 @@ impl BodyChecker<'_> {
         Ok(())
     }
 
-    fn intrinsic_arguments(&self, inst: Inst, callee: &GlobalData, args: &[Value]) -> Check {
+    fn intrinsic_arguments(&mut self, inst: Inst, callee: &GlobalData, args: &[Value]) -> Check {
         let ctx = self.ctx;
         let Some(decl) = callee.function() else { return Ok(()) };
         for (&attrs, &arg) in ctx.attr_list(decl.attrs).params.iter().zip(args) {
@@ -171,7 +171,11 @@ impl BodyChecker<'_> {
             (Some(Intrinsic::NoAliasScopeDecl), &[list]) => {
                 let list = if let Some(&ConstKind::Metadata(list)) = ctx.const_kind(list) { Some(list) } else { None };
                 let list = list.filter(|&list| ctx.md_tuple(list).is_some_and(|scopes| scopes.len() == 1));
-                super::attachments::check_scope_list(ctx, list.ok_or("this declares a list of exactly one scope")?)?;
+                super::attachments::check_scope_list(
+                    ctx,
+                    list.ok_or("this declares a list of exactly one scope")?,
+                    self.memo,
+                )?;
             }
             _ => {}
         }

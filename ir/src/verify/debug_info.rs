@@ -1,5 +1,8 @@
 //! Debug information: that each reference is to the right kind of node, and each location to its own function.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -14,8 +17,6 @@ const SCOPE: usize = 2;
 const INLINED_AT: usize = 3;
 /// The bit of `spFlags` that marks a definition.
 const DEFINITION: u32 = 1 << 3;
-/// The nodes that a thread takes at a time.
-const BATCH_NODES: usize = 8192;
 
 fn is_type(kind: NodeKind) -> bool {
     use NodeKind::*;
@@ -47,42 +48,62 @@ pub(super) fn check_nodes(module: &Module) -> Result<(), VerifyError> {
     {
         return Err(VerifyError::in_debug_info(Subject::Node(other), "'!llvm.dbg.cu' lists only compile units"));
     }
-    let count = ctx.md_node_count();
-    let starts: Vec<usize> = (0..count).step_by(BATCH_NODES).collect();
-    let is_valid = |_: &mut (), _, &start: &usize| {
-        (start..count.min(start + BATCH_NODES)).all(|index| check(Md::node(index)).is_ok())
-    };
-    if map_with(&starts, || (), is_valid).contains(&false) {
+    let is_valid = |_: &mut (), _, batch: &Range<usize>| batch.clone().all(|index| check(Md::node(index)).is_ok());
+    if map_with(&ctx.md_node_batches(), || (), is_valid).contains(&false) {
         crate::print::nodes_in_use(module).into_iter().try_for_each(check)
     } else {
         Ok(())
     }
 }
 
+/// What a field may refer to.
+struct Rule {
+    position: usize,
+    may_be_null: bool,
+    /// By kind of node.
+    accepts: Vec<bool>,
+}
+
+impl Rule {
+    fn of(kind: NodeKind, position: usize) -> Option<Self> {
+        use NodeKind::*;
+        let (may_be_null, accepts): (bool, fn(NodeKind) -> bool) = match (kind, kind.fields()[position].name) {
+            (Location | LocalVariable | LexicalBlock | LexicalBlockFile | Label, "scope") => (false, is_local_scope),
+            (GlobalVariableExpression, "var") => (false, |kind| kind == GlobalVariable),
+            (_, "file") => (kind != CompileUnit, |kind| kind == File),
+            (_, "inlinedAt") => (true, |kind| kind == Location),
+            (_, "scope") => (true, is_scope),
+            (Subprogram, "type") => (true, |kind| kind == SubroutineType),
+            (Subprogram, "declaration") => (true, |kind| kind == Subprogram),
+            (_, "type" | "baseType" | "containingType" | "vtableHolder") => (true, is_type),
+            (_, "unit") => (true, |kind| kind == CompileUnit),
+            (_, "expr") => (true, |kind| kind == Expression),
+            (_, "elements" | "templateParams" | "retainedNodes" | "thrownTypes" | "types")
+            | (_, "enums" | "retainedTypes" | "globals" | "imports" | "macros" | "nodes") => {
+                (true, |kind| kind == Tuple)
+            }
+            _ => return None,
+        };
+        Some(Self { position, may_be_null, accepts: NodeKind::ALL.iter().copied().map(accepts).collect() })
+    }
+}
+
+/// By kind of node.
+static RULES: LazyLock<Vec<Vec<Rule>>> = LazyLock::new(|| {
+    let rules_of = |&kind: &NodeKind| kind.node_fields().iter().filter_map(|&at| Rule::of(kind, at)).collect();
+    NodeKind::ALL.iter().map(rules_of).collect()
+});
+
 fn check_node(ctx: &Context, md: Md, node: &Node, units: &FxHashSet<Md>) -> Check {
     use NodeKind::*;
-    for &position in node.kind.node_fields() {
-        let name = node.kind.fields()[position].name;
-        let target = Md::from_word(node.word(position));
-        let is = |wanted: fn(NodeKind) -> bool| target.and_then(|md| ctx.md_node_kind(md)).is_some_and(wanted);
-        let fits = match (node.kind, name) {
-            (Location | LocalVariable | LexicalBlock | LexicalBlockFile | Label, "scope") => is(is_local_scope),
-            (GlobalVariableExpression, "var") => is(|kind| kind == GlobalVariable),
-            (CompileUnit, "file") => is(|kind| kind == File),
-            _ if target.is_none() => true,
-            (_, "inlinedAt") => is(|kind| kind == Location),
-            (_, "scope") => is(is_scope),
-            (_, "file") => is(|kind| kind == File),
-            (Subprogram, "type") => is(|kind| kind == SubroutineType),
-            (Subprogram, "declaration") => is(|kind| kind == Subprogram),
-            (_, "type" | "baseType" | "containingType" | "vtableHolder") => is(is_type),
-            (_, "unit") => is(|kind| kind == CompileUnit),
-            (_, "expr") => is(|kind| kind == Expression),
-            (_, "elements" | "templateParams" | "retainedNodes" | "thrownTypes" | "types")
-            | (_, "enums" | "retainedTypes" | "globals" | "imports" | "macros" | "nodes") => is(|kind| kind == Tuple),
-            _ => true,
-        };
-        ensure!(fits, "the '{}' of this '!{}' is the wrong kind of metadata", name, node.kind.keyword());
+    for rule in &RULES[node.kind as usize] {
+        let is_accepted = |md| ctx.md_node_kind(md).is_some_and(|kind| rule.accepts[kind as usize]);
+        ensure!(
+            Md::from_word(node.word(rule.position)).map_or(rule.may_be_null, is_accepted),
+            "the '{}' of this '!{}' is the wrong kind of metadata",
+            node.kind.fields()[rule.position].name,
+            node.kind.keyword()
+        );
     }
     match node.kind {
         Subprogram => {

@@ -31,7 +31,7 @@ pub(crate) mod typing;
 use std::fmt;
 
 use self::body::{BodyChecker, Memo};
-use crate::support::parallel::{batches, map_with};
+use crate::support::parallel::{batches, map_heaviest_first};
 use crate::{Context, Function, Global, Inst, Md, Module};
 
 /// The outcome of one check: nothing, or the rule that is broken.
@@ -107,8 +107,10 @@ pub fn verify_module(module: &Module) -> Result<(), VerifyError> {
     debug_info::check_nodes(module)?;
     let batches = batches(&module.functions, BATCH_INSTS, Function::inst_capacity);
     let check =
-        |memo: &mut Memo, _, batch: &&[Function]| batch.iter().try_for_each(|func| BodyChecker::check(ctx, func, memo));
-    map_with(&batches, Memo::default, check).into_iter().collect()
+        |memo: &mut Memo, batch: &&[Function]| batch.iter().try_for_each(|func| BodyChecker::check(ctx, func, memo));
+    map_heaviest_first(&batches, |batch| batch.iter().map(Function::inst_capacity).sum(), Memo::default, check)
+        .into_iter()
+        .collect()
 }
 
 /// Checks one body, in near-linear time.

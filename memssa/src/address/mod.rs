@@ -225,7 +225,7 @@ impl Addresses {
     }
 
     /// An entry is stale once a value that it names has been replaced.
-    #[inline]
+    #[inline(always)]
     fn cached(&self, func: &Function, pointer: Value) -> Option<Address> {
         let Some(inst) = pointer.as_inst() else {
             let (page, place) = page_of(pointer);
@@ -247,6 +247,7 @@ impl Addresses {
             return;
         };
         if self.of_inst.len() <= inst.index() {
+            self.entries.reserve((func.inst_capacity() - self.of_inst.len()) / 3);
             self.of_inst.resize(func.inst_capacity(), 0);
         }
         self.of_inst[inst.index()] = self.entries.len() as u32;
@@ -258,6 +259,7 @@ impl Addresses {
         self.cached(effects.func, pointer).unwrap_or_else(|| self.compute(effects, pointer))
     }
 
+    #[inline(never)]
     fn compute(&mut self, effects: Effects, mut pointer: Value) -> Address {
         let Effects { ctx, func, .. } = effects;
         let mut address = loop {

@@ -5,6 +5,7 @@
 use memopt_ir::{Attr, AttrKind, AttrListData, AttrSet, Context, Function, Inst, Md, MdKind, Op};
 use smallvec::SmallVec;
 
+use crate::effects::speculation::DEMANDS;
 use crate::local::alias::{scoped, tbaa};
 
 /// Weakens `kept` so that its result can replace that of `gone`, which computes the same and which `kept` precedes.
@@ -82,12 +83,7 @@ pub fn weaken_to_speculate(ctx: &Context, func: &mut Function, inst: Inst) {
         matches!(kind, K::RANGE | K::NONNULL | K::ALIGN | K::FPMATH | K::ANNOTATION)
     });
     if func.op(inst).call_sig().is_some() {
-        let is_harmless = |attr: &Attr| {
-            !matches!(
-                attr.kind(),
-                Some(AttrKind::NoUndef | AttrKind::Dereferenceable | AttrKind::DereferenceableOrNull)
-            )
-        };
+        let is_harmless = |attr: &Attr| attr.kind().is_none_or(|kind| !DEMANDS.contains(&kind));
         func.edit_call_attrs(ctx, inst, |AttrListData { result, params, .. }| {
             for set in params.iter_mut().chain([result]) {
                 *set = ctx.filter_attrs(*set, is_harmless);

@@ -45,8 +45,7 @@ impl<'a> Effects<'a> {
     pub fn declare_builtin(&self, name: &str, result: Type, params: &[Type]) -> Option<Global> {
         let (ctx, signature) = (self.ctx, self.ctx.signature(result, params));
         // Elsewhere the C library may be absent, or want an `int` extended or passed in another way.
-        let is_plain_target = ctx.triple().is_empty()
-            || [b"x86_64".as_slice(), b"aarch64", b"arm64"].iter().any(|it| ctx.triple().starts_with(it));
+        let is_plain_target = ctx.triple().is_empty() || ctx.has_known_architecture();
         if !is_plain_target || !self.allows_builtin(name.as_bytes()) || ctx.data_layout().program_address_space() != 0 {
             return None;
         }

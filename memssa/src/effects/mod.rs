@@ -7,7 +7,7 @@ mod builtins;
 pub(crate) mod call_graph;
 pub(crate) mod library;
 pub(crate) mod library_attributes;
-mod speculation;
+pub(crate) mod speculation;
 mod uses;
 
 use memopt_ir::{
@@ -60,6 +60,11 @@ impl Behavior {
         self.memory.intersects(MemoryEffects::WRITE) || self.is_ordered || !self.always_continues()
     }
 
+    fn on_arguments(effects: ModRef) -> Self {
+        Self { memory: MemoryEffects::only(MemoryKind::Argument, effects), ..Self::default() }
+    }
+
+    #[inline(always)]
     fn of_access(access: Access, effects: ModRef) -> Self {
         let memory = if access.ordering > Ordering::Monotonic {
             // Another thread may touch anything that it can reach, on the far side of the synchronization.
@@ -88,12 +93,20 @@ pub struct Effects<'a> {
 
 impl<'a> Effects<'a> {
     /// What `inst` may do.
-    #[inline]
+    #[inline(always)]
     pub fn behavior(&self, inst: Inst) -> Behavior {
-        let touches_anything = Behavior { memory: MemoryEffects::ANY, ..Behavior::default() };
         match self.func.op(inst) {
             Op::Load(access) => Behavior::of_access(access, ModRef::REF),
             Op::Store(access) => Behavior::of_access(access, ModRef::MOD),
+            Op::Phi | Op::Br | Op::CondBr => Behavior::default(),
+            op if op.is_arithmetic() => Behavior::default(),
+            _ => self.rarer_behavior(inst),
+        }
+    }
+
+    fn rarer_behavior(&self, inst: Inst) -> Behavior {
+        let touches_anything = Behavior { memory: MemoryEffects::ANY, ..Behavior::default() };
+        match self.func.op(inst) {
             Op::AtomicRmw(_, access) => Behavior::of_access(access, ModRef::BOTH),
             Op::CmpXchg { access, failure, .. } => {
                 Behavior::of_access(Access { ordering: access.ordering.max(failure), ..access }, ModRef::BOTH)
@@ -104,11 +117,12 @@ impl<'a> Effects<'a> {
             Op::CatchPad | Op::CatchRet => Behavior { may_synchronize: true, ..touches_anything },
             Op::CleanupPad if self.func.operands(inst).len() > 1 => touches_anything,
             Op::CatchSwitch { unwinds_to_caller } => Behavior { may_unwind: unwinds_to_caller, ..Behavior::default() },
+            Op::Call(_) if self.func.is_lifetime_marker(self.ctx, inst) => Behavior::on_arguments(ModRef::MOD),
             Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => self.call_behavior(&self.call(inst)),
-            Op::Phi | Op::Alloca { .. } | Op::LandingPad { .. } | Op::CleanupPad => Behavior::default(),
-            Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => Behavior::default(),
+            Op::Alloca { .. } | Op::LandingPad { .. } | Op::CleanupPad | Op::Switch | Op::IndirectBr => {
+                Behavior::default()
+            }
             Op::Ret | Op::Resume | Op::CleanupRet | Op::Unreachable => Behavior::default(),
-            op if op.is_arithmetic() => Behavior::default(),
             _ => Behavior::ANYTHING,
         }
     }
@@ -118,14 +132,12 @@ impl<'a> Effects<'a> {
     }
 
     fn call_behavior(&self, call: &Call) -> Behavior {
-        let on_arguments =
-            |effects| Behavior { memory: MemoryEffects::only(MemoryKind::Argument, effects), ..Behavior::default() };
         match call.intrinsic {
             // These claim effects only so that they are kept; see `is_removable`.
             Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl | Intrinsic::PseudoProbe) => {
                 return Behavior::default();
             }
-            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => return on_arguments(ModRef::MOD),
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => return Behavior::on_arguments(ModRef::MOD),
             Some(_) if let Some(transfer) = self.func.as_mem_intrinsic(self.ctx, call.inst) => {
                 let access = Access { volatile: transfer.volatile, ..Access::plain(memopt_ir::Align::ONE) };
                 let is_memset = matches!(transfer.source, memopt_ir::MemSource::Byte(_));

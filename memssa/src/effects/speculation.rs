@@ -26,15 +26,18 @@ fn promised_bytes(ctx: &Context, attrs: &AttrSetData) -> u64 {
     attrs.int(AttrKind::Dereferenceable).max(pointee).max(or_null).unwrap_or(0)
 }
 
+/// The attributes that make some values undefined behaviour, and not just poison.
+pub(crate) const DEMANDS: [AttrKind; 3] =
+    [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
+
 /// Whether `call` has an attribute that makes some operands undefined behaviour, and that moving it would not drop.
 fn has_lasting_demand(ctx: &Context, call: &Call) -> bool {
-    use AttrKind::{ByRef, ByVal, Dereferenceable, DereferenceableOrNull, Initializes, NoUndef, StructRet, Writable};
-    let has_any = |set, kinds: &[AttrKind]| kinds.iter().any(|&kind| ctx.attrs(set).has(kind));
+    use AttrKind::{ByRef, ByVal, Initializes, StructRet, Writable};
     let declared = call.target.and_then(|target| Some(ctx.attr_list(ctx.global(target).function()?.attrs)));
     let mut of_declaration = declared.into_iter().flat_map(|list| list.params.iter().chain([&list.result]));
     let of_memory =
         |position| [ByRef, ByVal, Initializes, StructRet, Writable].iter().any(|&it| call.arg_has(position, it));
-    of_declaration.any(|&set| has_any(set, &[NoUndef, Dereferenceable, DereferenceableOrNull]))
+    of_declaration.any(|&set| DEMANDS.iter().any(|&kind| ctx.attrs(set).has(kind)))
         || (0..call.args.len()).any(of_memory)
 }
 

@@ -108,7 +108,7 @@ impl<'a> View<'a> {
 
     /// The scaled indices of an address.
     pub fn terms(&self, address: Address) -> TermList {
-        self.memory.addresses.borrow().terms(address.terms).into()
+        TermList::from_slice(self.memory.addresses.borrow().terms(address.terms))
     }
 
     /// Whether `test` holds for any instruction that an address is computed from: its base or an index.

@@ -11,6 +11,8 @@ use memopt_ir::facts::header_phi;
 use memopt_ir::{AttrKind, Block, Inst, IntPred, Op};
 use memopt_memssa::{AccessKind, View};
 
+use crate::utils::tables::filled;
+
 /// Further than any block.
 const AWAY: u32 = u32::MAX;
 
@@ -40,7 +42,7 @@ struct Progress {
 impl MustExecute {
     pub(crate) fn new(view: &View) -> Self {
         let (loops, cfg, ssa) = (view.flow.loops(), &view.flow.cfg, view.ssa());
-        let mut blocks = SecondaryMap::<Block, BlockFacts>::with_capacity(cfg.block_capacity());
+        let mut blocks = filled::<Block, BlockFacts>(cfg.block_capacity());
         let mut open: Vec<Progress> = Vec::new();
         for &block in loops.order() {
             while let Some(inner) = open.pop_if(|inner| !loops.contains(inner.of, block)) {

@@ -80,6 +80,7 @@ pub(super) fn run(
             }
         }
         walk.finish(unit.module, &layer);
+        unit.module.ctx.compact();
         options.progress.iter().for_each(|progress| layer.iter().for_each(|_| progress.advance()));
     }
     unit.erase_globals(&walk.dead);

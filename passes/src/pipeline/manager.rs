@@ -121,6 +121,7 @@ pub fn run(
                 outcome.add_time(stage[0].name(), start.elapsed());
             }
         }
+        module.ctx.compact();
         if stage.iter().any(Step::is_hosts) {
             facts = ModuleFacts::new(module, options.analysis.clone());
         }

@@ -13,5 +13,6 @@ pub(crate) mod loop_form;
 pub(crate) mod references;
 pub(crate) mod scopes;
 pub(crate) mod signatures;
+pub(crate) mod tables;
 pub(crate) mod transfers;
 pub(crate) mod weights;

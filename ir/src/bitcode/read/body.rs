@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::calls::Calls;
 use super::constants::ValueEntry;
-use super::debug_records::{Locations, PendingRecord};
+use super::debug_records::PendingRecord;
 use super::metadata::MetadataTable;
 use super::operands::ForwardUse;
 use super::prelude::Prelude;
@@ -43,7 +43,7 @@ pub(super) struct BodyReader<'a> {
     pub forward_uses: Vec<ForwardUse>,
     pub calls: Calls,
     pub records: Vec<PendingRecord>,
-    pub locations: Locations,
+    pub last_location: Option<crate::Md>,
     /// By number.
     blocks: Vec<PackedOption<Block>>,
     /// How many blocks have had their terminators.
@@ -67,7 +67,7 @@ impl<'a> BodyReader<'a> {
             forward_uses,
             calls,
             records,
-            locations: Locations::default(),
+            last_location: None,
             blocks,
             finished_blocks: 0,
             current: None,
@@ -125,7 +125,7 @@ impl<'a> BodyReader<'a> {
         self.records.clear();
         self.calls.reset();
         self.blocks.clear();
-        self.locations.clear();
+        self.last_location = None;
         (self.finished_blocks, self.current) = (0, None);
     }
 
@@ -281,7 +281,6 @@ impl<'a> BodyReader<'a> {
             self.func.set_address_label(block, addressed.label);
         }
         self.resolve_forward_uses()?;
-        self.place_locations();
         self.place_debug_records(extent)?;
         self.upgrade_calls();
         Ok(())

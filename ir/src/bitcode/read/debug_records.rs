@@ -22,40 +22,15 @@ pub(super) struct PendingRecord {
     offset: usize,
 }
 
-/// The locations of one function, which are interned together when it ends.
-#[derive(Default)]
-pub(super) struct Locations {
-    nodes: Vec<Node>,
-    /// Each instruction that has a location, and the place of that in `nodes`.
-    uses: Vec<(Inst, u32)>,
-}
-
-impl Locations {
-    pub fn clear(&mut self) {
-        self.nodes.clear();
-        self.uses.clear();
-    }
-}
-
 impl BodyReader<'_> {
     #[inline]
     pub fn location(&mut self, code: FunctionCode, record: &mut Record) -> Result<()> {
         if code == FunctionCode::Location {
-            self.locations.nodes.push(self.new_location(record)?);
+            self.last_location = Some(self.ctx.intern_node(self.new_location(record)?));
         }
         let inst = self.last_inst(record)?;
-        self.locations.uses.extend(self.locations.nodes.len().checked_sub(1).map(|last| (inst, last as u32)));
+        self.func.set_location(inst, self.last_location);
         Ok(())
-    }
-
-    /// Interns the function's locations, and gives them to their instructions.
-    pub fn place_locations(&mut self) {
-        if !self.locations.nodes.is_empty() {
-            let interned = self.ctx.intern_nodes(self.locations.nodes.drain(..));
-            for (inst, place) in self.locations.uses.drain(..) {
-                self.func.set_location(inst, Some(interned[place as usize]));
-            }
-        }
     }
 
     fn new_location(&self, record: &mut Record) -> Result<Node> {

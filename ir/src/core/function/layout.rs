@@ -233,6 +233,7 @@ impl Function {
         self.cfg_version += u32::from(data.op.is_terminator());
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) = next.into();
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous) = previous.into();
+        self.has_unsettled_records = true;
         if let Some(next) = next {
             self.move_records(inst, next);
         }

@@ -26,7 +26,7 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 struct Name(u32);
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct InstData {
     op: Op,
     ty: Type,
@@ -83,6 +83,10 @@ pub struct Function {
     name_ends: Vec<u32>,
     /// The debug records before each instruction that has any.
     records: FxHashMap<Inst, VecDeque<DebugRecord>>,
+    /// Whether a record may name an erased instruction, or stand before one.
+    has_unsettled_records: bool,
+    /// Whether any instruction has been given a location.
+    has_had_location: bool,
     cfg_version: u32,
 }
 
@@ -101,6 +105,8 @@ impl Function {
             name_bytes: Vec::new(),
             name_ends: vec![0],
             records: FxHashMap::default(),
+            has_unsettled_records: false,
+            has_had_location: false,
             cfg_version: 0,
         }
     }
@@ -110,6 +116,20 @@ impl Function {
         self.insts.reserve(insts);
         self.operands.reserve(operands);
         self.links.reserve(operands);
+    }
+
+    /// Moves the body to just the room that passes usually need. With none to spare, their first instruction would move it.
+    pub(crate) fn into_snug(mut self) -> Self {
+        fn with_room<T: Copy>(items: &[T]) -> Vec<T> {
+            let mut copy = Vec::with_capacity(items.len() + items.len() / 16 + 2);
+            copy.extend_from_slice(items);
+            copy
+        }
+        self.insts = with_room(self.insts.values().as_slice()).into();
+        (self.operands, self.links) = (with_room(&self.operands), with_room(&self.links));
+        self.blocks = self.blocks.clone();
+        (self.name_bytes, self.name_ends) = (with_room(&self.name_bytes), with_room(&self.name_ends));
+        self
     }
 
     /// The global that this is the body of.
@@ -317,6 +337,7 @@ impl Function {
     /// Sets or removes the `!dbg` location of `inst`.
     #[inline]
     pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
+        self.has_had_location |= location.is_some();
         self.insts[inst].location = location.into();
     }
 
@@ -340,7 +361,7 @@ impl Function {
         index
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_range(&self, value: Value) -> std::ops::Range<usize> {
         let index = self.name_age(value) as usize;
         if index == 0 { 0..0 } else { self.name_ends[index - 1] as usize..self.name_ends[index] as usize }
@@ -389,11 +410,13 @@ impl Function {
 
     /// Whether any instruction has, or had, a location or a debug record.
     pub(crate) fn has_debug_info(&self) -> bool {
-        self.has_records() || self.insts.values().any(|data| data.location.is_some())
+        self.has_records() || self.has_had_location
     }
 
-    /// Removes all debug records.
-    pub(crate) fn clear_records(&mut self) {
+    /// Removes all locations and debug records.
+    pub(crate) fn clear_debug_info(&mut self) {
+        self.insts.values_mut().for_each(|data| data.location = None.into());
+        self.has_had_location = false;
         self.records.clear();
     }
 
@@ -410,6 +433,7 @@ impl Function {
 
     /// The debug records just before `inst`, to change them.
     pub fn records_mut(&mut self, inst: Inst) -> &mut VecDeque<DebugRecord> {
+        self.has_unsettled_records = true;
         self.records.entry(inst).or_default()
     }
 
@@ -423,7 +447,15 @@ impl Function {
             }
             self.is_live(inst) && !list.is_empty()
         });
-        self.records = records;
+        (self.records, self.has_unsettled_records) = (records, true);
+    }
+
+    /// Lets `repair` keep and change each record, unless no instruction has been erased and no record changed since.
+    pub(crate) fn repair_records(&mut self, repair: impl Fn(&Self, &mut DebugRecord) -> bool) {
+        if self.has_unsettled_records {
+            self.edit_records(|func, records| records.retain_mut(|record| repair(func, record)));
+            self.has_unsettled_records = false;
+        }
     }
 
     /// Moves the records of `from` to the front of those of `to`.

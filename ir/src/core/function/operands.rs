@@ -18,7 +18,7 @@ entity!(
     "use"
 );
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct UseLink {
     user: Inst,
     /// The slot itself while it is on no list.
@@ -61,7 +61,7 @@ impl Function {
         }
         self.unlink(slot);
         self.operands[slot.index()] = value;
-        self.link(slot);
+        self.links[slot.index()] = self.join_list(slot, self.user(slot), value);
     }
 
     /// Adds an operand after the others, in amortized constant time.
@@ -173,12 +173,12 @@ impl Function {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn append_slot(&mut self, user: Inst, value: Value) {
         let slot = Use::new(self.operands.len());
         self.operands.push(value);
-        self.links.push(UseLink { user, previous: slot.into(), next: None.into() });
-        self.link(slot);
+        let link = self.join_list(slot, user, value);
+        self.links.push(link);
     }
 
     /// Keeps only the slots of the instructions that are in a block, with their users and values renamed. Returns the new
@@ -241,19 +241,18 @@ impl Function {
         }
     }
 
-    #[inline]
-    fn link(&mut self, slot: Use) {
-        let value = self.operands[slot.index()];
-        if value.as_block().is_some() && matches!(self.op(self.user(slot)), Op::Phi) {
-            return;
-        }
-        let Some(head) = self.list_head(value) else { return };
+    /// Puts `slot` at the head of the list of `value`, if it belongs on one, and gives the slot's own link.
+    #[inline(always)]
+    fn join_list(&mut self, slot: Use, user: Inst, value: Value) -> UseLink {
+        let is_incoming_block = value.as_block().is_some() && matches!(self.op(user), Op::Phi);
+        let Some(head) = self.list_head(value).filter(|_| !is_incoming_block) else {
+            return UseLink { user, previous: slot.into(), next: None.into() };
+        };
         let next = std::mem::replace(head, slot.into());
         if let Some(next) = next.expand() {
             self.links[next.index()].previous = slot.into();
         }
-        let link = &mut self.links[slot.index()];
-        (link.previous, link.next) = (None.into(), next);
+        UseLink { user, previous: None.into(), next }
     }
 
     #[inline]

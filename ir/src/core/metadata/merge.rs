@@ -10,13 +10,13 @@
 //! That is congruence closure. A file that LLVM printed has nothing to merge, and costs one hash a node.
 
 use cranelift_entity::{EntityRef, entity_impl};
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Md, Node, NodeKind, Nodes};
+use super::unique::{SHARDS, Unique, shard_of};
+use super::{BATCH_NODES, Md, Node, NodeKind, Nodes};
 use crate::Context;
+use crate::support::parallel::{map_with, may_use_threads};
 use crate::support::union_find::UnionFind;
 
 impl Context {
@@ -31,11 +31,11 @@ impl Context {
         let nodes = &mut self.metadata.nodes;
         assert_eq!(numbered.len(), nodes.numbered_count);
         nodes.numbered = numbered;
-        let unique = self.metadata.unique.get_mut().expect("interning does not panic");
+        let unique = &self.metadata.unique;
         let mut duplicates = merge_identified_types(nodes);
-        unique.reserve(nodes.numbered.iter().filter(|node| !node.distinct).count(), |&index| nodes.hash(index));
-        for index in 0..nodes.numbered_count {
-            duplicates.extend(insert(nodes, unique, index).map(|original| (index, original)));
+        unique.reserve(nodes, nodes.numbered.iter().filter(|node| !node.distinct).count());
+        for (index, clash) in enter_all(nodes, unique) {
+            duplicates.extend(clash.settle(nodes, index));
         }
         (!duplicates.is_empty()).then(|| close(nodes, unique, duplicates))
     }
@@ -68,30 +68,54 @@ fn merge_identified_types(nodes: &mut Nodes) -> Vec<(usize, usize)> {
     duplicates
 }
 
-/// Enters a node in the table, or returns the equal one that is there.
-#[inline]
-fn insert(nodes: &mut Nodes, unique: &mut HashTable<u32>, index: usize) -> Option<usize> {
-    let node = nodes.get_mut(index);
-    // A node that names itself can equal no other. Old loop and scope metadata relies on that.
-    node.distinct = node.distinct || node.operands().any(|operand| operand == Md::node(index));
-    let node = nodes.get(index);
-    if node.distinct {
-        return None;
-    }
-    match unique.entry(nodes.hash(index as u32), |&other| nodes.get(other as usize) == node, |&other| nodes.hash(other))
-    {
-        Entry::Occupied(original) => Some(*original.get() as usize),
-        Entry::Vacant(place) => {
-            place.insert(index as u32);
-            None
+/// Why a node that is not `distinct` has not been entered in the table.
+enum Clash {
+    /// Such a node can equal no other. Old loop and scope metadata relies on that.
+    NamesItself,
+    Repeats(usize),
+}
+
+impl Clash {
+    /// Gives the duplicate and its original, or else makes the node `distinct`.
+    fn settle(self, nodes: &mut Nodes, index: usize) -> Option<(usize, usize)> {
+        match self {
+            Self::Repeats(original) => return Some((index, original)),
+            Self::NamesItself => nodes.get_mut(index).distinct = true,
         }
+        None
     }
+}
+
+#[inline]
+fn enter(nodes: &Nodes, unique: &Unique, index: usize) -> Option<Clash> {
+    let (node, itself) = (nodes.get(index), Md::node(index));
+    match node.distinct {
+        true => None,
+        _ if node.words.contains(&Md::to_word(Some(itself))) && node.operands().any(|md| md == itself) => {
+            Some(Clash::NamesItself)
+        }
+        _ => unique.enter(nodes, index).map(Clash::Repeats),
+    }
+}
+
+/// Enters the numbered nodes. Each thread fills its own shards in the order of the text, so the original of several equal
+/// nodes is always the first.
+fn enter_all(nodes: &Nodes, unique: &Unique) -> Vec<(usize, Clash)> {
+    let is_shared = nodes.numbered_count > BATCH_NODES && may_use_threads();
+    let shares = if is_shared { 1 << rayon::current_num_threads().min(SHARDS).ilog2() } else { 1 };
+    let enter_share = |(): &mut (), _, &share: &usize| {
+        let own = nodes.numbered.iter().enumerate().filter(|(_, node)| shard_of(node) & (shares - 1) == share);
+        own.filter_map(|(index, _)| Some((index, enter(nodes, unique, index)?))).collect::<Vec<_>>()
+    };
+    let mut clashes: Vec<_> = map_with(&Vec::from_iter(0..shares), || (), enter_share).into_iter().flatten().collect();
+    clashes.sort_by_key(|clash| clash.0);
+    clashes
 }
 
 /// Merges each duplicate into its original, and then whatever that makes equal. Returns every node's representative.
 ///
 /// It works in rounds, so that a long tuple is rewritten once a round and not once for each merged operand.
-fn close(nodes: &mut Nodes, unique: &mut HashTable<u32>, mut duplicates: Vec<(usize, usize)>) -> Vec<Md> {
+fn close(nodes: &mut Nodes, unique: &Unique, mut duplicates: Vec<(usize, usize)>) -> Vec<Md> {
     let mut users = vec![SmallVec::<[u32; 4]>::new(); nodes.len()];
     for user in 0..nodes.len() {
         for operand in nodes.get(user).operands().filter_map(Md::node_index) {
@@ -112,14 +136,12 @@ fn close(nodes: &mut Nodes, unique: &mut HashTable<u32>, mut duplicates: Vec<(us
         stale.dedup();
         stale.retain(|&user| classes.is_root(Index(user)));
         for user in stale {
-            if let Ok(entry) = unique.find_entry(nodes.hash(user), |&other| other == user) {
-                entry.remove();
-            }
             let user = user as usize;
+            unique.remove(nodes, user);
             nodes
                 .get_mut(user)
                 .map_operands(|md| md.node_index().map_or(md, |at| Md::node(classes.find(Index::new(at)).index())));
-            duplicates.extend(insert(nodes, unique, user).map(|original| (user, original)));
+            duplicates.extend(enter(nodes, unique, user).and_then(|clash| clash.settle(nodes, user)));
         }
     }
     (0..nodes.len()).map(|index| Md::node(classes.find(Index::new(index)).index())).collect()

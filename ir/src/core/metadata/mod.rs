@@ -8,11 +8,11 @@ pub(crate) mod dwarf;
 pub(crate) mod expression;
 mod merge;
 pub(crate) mod schema;
+mod unique;
 
-use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Mutex;
 
-use hashbrown::HashTable;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -20,7 +20,9 @@ use smallvec::SmallVec;
 pub use self::attachments::{Attachments, MdKind};
 use self::schema::FieldType;
 pub use self::schema::NodeKind;
+use self::unique::Unique;
 use crate::support::interner::{Interner, entity};
+use crate::support::parallel::map_with;
 use crate::{Const, Context, Symbol, Type};
 
 entity!(
@@ -28,6 +30,9 @@ entity!(
     Md,
     "md"
 );
+
+/// The nodes that a thread takes at a time.
+const BATCH_NODES: usize = 8192;
 
 const STRING_TAG: u32 = 1 << 30;
 const CONST_TAG: u32 = 1 << 31;
@@ -157,25 +162,14 @@ impl Nodes {
         self.numbered_count + self.added.count()
     }
 
-    fn hash(&self, index: u32) -> u64 {
-        FxBuildHasher.hash_one(self.get(index as usize))
-    }
-
     fn add(&self, node: Node) -> u32 {
         (self.numbered_count + self.added.push(node)) as u32
-    }
-
-    #[inline]
-    fn intern(&self, unique: &mut HashTable<u32>, hash: u64, node: Node) -> Md {
-        let entry = unique.entry(hash, |&index| *self.get(index as usize) == node, |&index| self.hash(index));
-        Md(*entry.or_insert_with(|| self.add(node)).get())
     }
 }
 
 pub(crate) struct MetadataTables {
     nodes: Nodes,
-    /// The indices of the nodes that are not `distinct`, by their contents.
-    unique: Mutex<HashTable<u32>>,
+    unique: Unique,
     pub attachments: Interner<Attachments, Box<[(MdKind, Md)]>>,
     /// Where the source first names each kind of attachment.
     first_mentions: Mutex<FxHashMap<MdKind, usize>>,
@@ -196,24 +190,12 @@ impl Context {
     /// Adds `node`, unless it is not `distinct` and an equal one is there.
     pub(crate) fn intern_node(&self, node: Node) -> Md {
         let nodes = &self.metadata.nodes;
-        if node.distinct {
-            return Md(nodes.add(node));
-        }
-        let hash = FxBuildHasher.hash_one(&node);
-        nodes.intern(&mut self.metadata.unique.lock().expect("interning does not panic"), hash, node)
+        if node.distinct { Md(nodes.add(node)) } else { self.metadata.unique.intern(nodes, node) }
     }
 
-    /// Interns many nodes, none of which is `distinct`. Taking the lock once keeps threads from waiting for each other.
-    pub(crate) fn intern_nodes(&self, batch: impl Iterator<Item = Node>) -> Vec<Md> {
-        let hashed: Vec<_> = batch.map(|node| (FxBuildHasher.hash_one(&node), node)).collect();
-        let mut unique = self.metadata.unique.lock().expect("interning does not panic");
-        hashed.into_iter().map(|(hash, node)| self.metadata.nodes.intern(&mut unique, hash, node)).collect()
-    }
-
-    /// Makes room to intern this many nodes. Making it later means hashing again all that are there.
+    /// Makes room to intern this many nodes.
     pub(crate) fn reserve_unique_nodes(&mut self, count: usize) {
-        let MetadataTables { nodes, unique, .. } = &mut self.metadata;
-        unique.get_mut().expect("interning does not panic").reserve(count, |&index| nodes.hash(index));
+        self.metadata.unique.reserve(&self.metadata.nodes, count);
     }
 
     #[inline]
@@ -223,16 +205,23 @@ impl Context {
 
     /// Puts `null` in the place of every constant that names an erased global.
     pub(crate) fn clear_erased_from_metadata(&mut self) {
-        for index in 0..self.md_node_count() {
-            let node = self.metadata.nodes.get(index);
-            let is_erased = |&position: &usize| {
-                let constant = Md::from_word(node.word(position)).and_then(|md| self.md_const(md));
-                constant.is_some_and(|constant| self.mentions_erased(constant))
+        let erased_in = |(): &mut (), _, batch: &Range<usize>| {
+            let operands = |index| self.metadata.nodes.get(index).operand_positions().map(move |at| (index, at));
+            let is_erased = |&(index, position): &(usize, usize)| {
+                let operand = Md::from_word(self.metadata.nodes.get(index).word(position));
+                operand.and_then(|md| self.md_const(md)).is_some_and(|constant| self.mentions_erased(constant))
             };
-            for position in node.operand_positions().filter(is_erased).collect::<Vec<_>>() {
-                self.metadata.nodes.get_mut(index).words[position] = 0;
-            }
+            batch.clone().flat_map(operands).filter(is_erased).collect::<Vec<_>>()
+        };
+        for (index, position) in map_with(&self.md_node_batches(), || (), erased_in).into_iter().flatten() {
+            self.metadata.nodes.get_mut(index).words[position] = 0;
         }
+    }
+
+    /// The indices of all nodes, in runs that are worth a thread.
+    pub(crate) fn md_node_batches(&self) -> Vec<Range<usize>> {
+        let count = self.md_node_count();
+        (0..count).step_by(BATCH_NODES).map(|start| start..count.min(start + BATCH_NODES)).collect()
     }
 
     /// One more than the highest [`Md::node_index`].

@@ -38,6 +38,8 @@ pub(crate) enum FieldType {
 
 pub(crate) struct Field {
     pub name: &'static str,
+    /// `, name: `
+    pub label: &'static str,
     pub ty: FieldType,
     pub default: u32,
     /// Whether the text must have it.
@@ -47,8 +49,8 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    const fn new(name: &'static str, ty: FieldType) -> Self {
-        Self { name, ty, default: 0, required: false, always: false }
+    const fn new(name: &'static str, label: &'static str, ty: FieldType) -> Self {
+        Self { name, label, ty, default: 0, required: false, always: false }
     }
 
     const fn required(self) -> Self {
@@ -82,7 +84,7 @@ macro_rules! schema {
         }
 
         impl NodeKind {
-            const ALL: &[Self] = &[$(Self::$kind),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$kind),*];
 
             /// Its spelling, without `!`; empty for a tuple.
             pub fn keyword(self) -> &'static str {
@@ -97,8 +99,10 @@ macro_rules! schema {
                 use FieldType::*;
                 match self {
                     $(Self::$kind => {
-                        static FIELDS: &[Field] =
-                            &[$(Field::new(stringify!($name), $ty)$($(.$trait($($value)?))+)?),*];
+                        static FIELDS: &[Field] = &[$(
+                            Field::new(stringify!($name), concat!(", ", stringify!($name), ": "), $ty)
+                                $($(.$trait($($value)?))+)?
+                        ),*];
                         FIELDS
                     })*
                 }
@@ -241,15 +245,30 @@ impl NodeKind {
     /// The positions of the fields that can hold nodes, in the order that those are numbered.
     #[inline]
     pub(crate) fn node_fields(self) -> &'static [usize] {
-        static POSITIONS: LazyLock<Vec<Vec<usize>>> = LazyLock::new(|| {
-            let by_rank = |kind: &NodeKind| {
-                let fields = kind.fields();
-                let mut positions: Vec<usize> = (0..fields.len()).filter(|&at| fields[at].rank().is_some()).collect();
-                positions.sort_by_key(|&at| fields[at].rank());
-                positions
-            };
-            NodeKind::ALL.iter().map(by_rank).collect()
-        });
-        &POSITIONS[self as usize]
+        &self.summary().node_fields
+    }
+
+    #[inline]
+    pub(crate) fn summary(self) -> &'static Summary {
+        static SUMMARIES: LazyLock<Vec<Summary>> = LazyLock::new(|| NodeKind::ALL.iter().map(Summary::of).collect());
+        &SUMMARIES[self as usize]
+    }
+}
+
+/// What is asked of all the fields of a kind at once.
+pub(crate) struct Summary {
+    pub defaults: Vec<u32>,
+    /// A bit for each field that the text must have.
+    pub required: u32,
+    node_fields: Vec<usize>,
+}
+
+impl Summary {
+    fn of(kind: &NodeKind) -> Self {
+        let fields = kind.fields();
+        let mut node_fields: Vec<usize> = (0..fields.len()).filter(|&at| fields[at].rank().is_some()).collect();
+        node_fields.sort_by_key(|&at| fields[at].rank());
+        let required = fields.iter().enumerate().map(|(at, field)| u32::from(field.required) << at).sum();
+        Self { defaults: fields.iter().map(|field| field.default).collect(), required, node_fields }
     }
 }

@@ -130,7 +130,7 @@ impl View<'_> {
             AliasAnalysis::ScopedNoAlias => excludes(first, second) || excludes(second, first),
             AliasAnalysis::TypeBased => {
                 let tags = self.tag(first, MdKind::TBAA).zip(self.tag(second, MdKind::TBAA));
-                self.trusts_types() && tags.is_some_and(|(a, b)| tbaa::are_disjoint(self.ctx, a, b))
+                self.trusts_types() && tags.is_some_and(|(a, b)| self.facts.tag_pairs.are_disjoint(self.ctx, a, b))
             }
         })
     }

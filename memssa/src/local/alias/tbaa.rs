@@ -4,7 +4,12 @@
 //! other's by following the fields at its offset, at the same offset there; a scalar type's only field is its parent.
 //! Tags under different roots say nothing about each other.
 
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use memopt_ir::{Context, Md, Type};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 /// Deeper type descriptions, and cyclic ones, give no answer.
@@ -59,6 +64,29 @@ fn common_type(ctx: &Context, a: Md, b: Md) -> Option<Md> {
     let [above_a, above_b] = [a, b].map(|ty| path(ctx, ty, 0).map(|(ty, _)| ty).collect::<SmallVec<[Md; 8]>>());
     let shared = above_a.iter().rev().zip(above_b.iter().rev()).take_while(|(a, b)| a == b);
     shared.last().map(|(&ty, _)| ty).filter(|_| above_a.len().max(above_b.len()) < MAX_DEPTH)
+}
+
+/// Recent answers of [`are_disjoint`], for all the functions and threads of a module.
+///
+/// A pair of tags has one slot, which it takes from any other. A slot holds both tags, and the answer in its lowest bit.
+#[derive(Default)]
+pub(crate) struct TagPairs(OnceLock<Box<[AtomicU64]>>);
+
+impl TagPairs {
+    pub(crate) fn are_disjoint(&self, ctx: &Context, a: Md, b: Md) -> bool {
+        const SLOTS: usize = 1 << 12;
+        let slots = self.0.get_or_init(|| (0..SLOTS).map(|_| AtomicU64::new(u64::MAX)).collect());
+        // A tag is a node, whose index has 30 bits.
+        let pair = u64::from(a.as_u32()) << 32 | u64::from(b.as_u32()) << 1;
+        let slot = &slots[FxBuildHasher.hash_one(pair) as usize % SLOTS];
+        let known = slot.load(Ordering::Relaxed);
+        if known & !1 == pair {
+            return known & 1 == 1;
+        }
+        let answer = are_disjoint(ctx, a, b);
+        slot.store(pair | u64::from(answer), Ordering::Relaxed);
+        answer
+    }
 }
 
 /// Whether the tags prove that two accesses do not overlap.

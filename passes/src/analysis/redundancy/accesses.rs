@@ -1,8 +1,8 @@
 //! The loads and stores seen so far, by address.
 
-use memopt_ir::Inst;
+use memopt_ir::{Function, Inst};
 use memopt_memssa::{AddressKey, Location, View};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 const NONE: u32 = u32::MAX;
 
@@ -26,7 +26,6 @@ pub(crate) struct Lookup {
 }
 
 /// For each address, a stack of the accesses on the path from the root of the dominator tree.
-#[derive(Default)]
 pub(crate) struct EarlierAccesses {
     stacks: FxHashMap<AddressKey, Stack>,
     /// An access, and the entry under it.
@@ -34,6 +33,15 @@ pub(crate) struct EarlierAccesses {
 }
 
 impl EarlierAccesses {
+    /// With room for the accesses of a function like `func`.
+    pub(crate) fn new(func: &Function) -> Self {
+        let count = func.inst_capacity();
+        Self {
+            stacks: FxHashMap::with_capacity_and_hasher(count / 6, FxBuildHasher),
+            entries: Vec::with_capacity(count / 3),
+        }
+    }
+
     /// The nearest access to the address of `location` that dominates `place`, which the walk has passed.
     pub(crate) fn find_before(&self, view: &View, location: &Location, place: Inst) -> Option<Inst> {
         /// Accesses that do not dominate lie on top of the stack only where a function branches widely.

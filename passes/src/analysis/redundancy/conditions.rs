@@ -6,11 +6,12 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use memopt_ir::facts::implications;
-use memopt_ir::{Arg, Block, Const, Inst, Intrinsic, Op, Value, ValueKind};
+use memopt_ir::{Arg, Block, Const, Function, Inst, Intrinsic, Op, Value, ValueKind};
 use memopt_memssa::{Editor, View};
 use smallvec::SmallVec;
 
 use super::expressions::Expressions;
+use crate::utils::tables::filled;
 
 /// A condition built from more `and`s and `or`s than this is not taken further apart.
 const MAX_FACTS_PER_BRANCH: usize = 16;
@@ -22,13 +23,17 @@ struct Fact {
     constant: PackedOption<Const>,
 }
 
-#[derive(Default)]
 pub(crate) struct Conditions {
     of_inst: SecondaryMap<Inst, Fact>,
     of_arg: SecondaryMap<Arg, Fact>,
 }
 
 impl Conditions {
+    pub(crate) fn new(func: &Function) -> Self {
+        let count = if func.block_capacity() > 1 { func.inst_capacity() } else { 0 };
+        Self { of_inst: filled(count), of_arg: SecondaryMap::new() }
+    }
+
     /// Learns from the branch into `block`, if it has only one.
     pub(crate) fn enter(&mut self, view: &View, block: Block) {
         let func = view.func;
@@ -71,23 +76,34 @@ impl Conditions {
         }
     }
 
-    #[inline]
-    fn lookup(&self, view: &View, value: Value, block: Block) -> Option<Const> {
+    /// The constant that `value` is somewhere, and the block that dominates those places.
+    #[inline(always)]
+    fn fact(&self, value: Value) -> Option<(Const, Block)> {
         let fact = match value.kind() {
             ValueKind::Inst(inst) => self.of_inst.get(inst)?,
             ValueKind::Arg(arg) => self.of_arg.get(arg)?,
             _ => return None,
         };
-        fact.constant.expand().filter(|_| view.flow.dom.dominates(fact.scope.unwrap(), block))
+        Some((fact.constant.expand()?, fact.scope.expand()?))
+    }
+
+    #[inline]
+    fn lookup(&self, view: &View, value: Value, block: Block) -> Option<Const> {
+        self.fact(value).filter(|&(_, scope)| view.flow.dom.dominates(scope, block)).map(|fact| fact.0)
     }
 
     /// Replaces each operand of `inst` that is known to be a constant there.
     #[inline]
     pub(crate) fn substitute(&self, editor: &mut Editor, inst: Inst) {
+        let has_fact = |&operand: &Value| self.fact(operand).is_some();
         // A phi's operands are used in its predecessors.
-        if matches!(editor.func().op(inst), Op::Phi) {
-            return;
+        if editor.func().operands(inst).iter().any(has_fact) && !matches!(editor.func().op(inst), Op::Phi) {
+            self.substitute_each(editor, inst);
         }
+    }
+
+    #[inline(never)]
+    fn substitute_each(&self, editor: &mut Editor, inst: Inst) {
         let block = editor.func().block_of(inst);
         for position in 0..editor.func().operands(inst).len() {
             if let Some(constant) = self.lookup(&editor.view(), editor.func().operand(inst, position), block) {

@@ -13,6 +13,8 @@ use memopt_ir::{Context, Function, Inst, Op, Value};
 use memopt_memssa::View;
 use rustc_hash::FxBuildHasher;
 
+use crate::utils::tables::filled;
+
 /// An operation on two operands, spelled the same whichever way round they were written.
 fn canonical_pair(op: Op, left: Value, right: Value) -> (Op, Value, Value) {
     match op {
@@ -80,7 +82,7 @@ pub(crate) struct Expressions {
 impl Expressions {
     pub(crate) fn new(func: &Function) -> Self {
         let count = func.inst_capacity();
-        Self { first: SecondaryMap::with_capacity(count), table: HashTable::with_capacity(count / 8) }
+        Self { first: filled(count), table: HashTable::with_capacity(count / 8) }
     }
 
     /// A dominating instruction equal to `inst` that `is_usable` accepts. Without one, `inst` is entered.

@@ -47,18 +47,24 @@ pub(crate) struct Values {
 
 impl Values {
     pub(crate) fn new(editor: &Editor, precision: Precision) -> Self {
-        Self { expressions: Expressions::new(editor.func()), conditions: Conditions::default(), precision }
+        Self { expressions: Expressions::new(editor.func()), conditions: Conditions::new(editor.func()), precision }
     }
 
     /// Removes `inst` if its value is at hand without looking at what memory holds; otherwise notes it for later ones.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove_or_note(&mut self, editor: &mut Editor, inst: Inst) -> Option<Removal> {
         self.conditions.substitute(editor, inst);
+        let func = editor.func();
+        match func.op(inst) {
+            Op::Load(_) if func.is_used(inst) && !func.operand(inst, 0).is_const() => None,
+            op if func.inst_type(inst) == memopt_ir::Type::VOID && !matches!(op, Op::Call(_)) => None,
+            _ => self.remove_or_note_value(editor, inst),
+        }
+    }
+
+    fn remove_or_note_value(&mut self, editor: &mut Editor, inst: Inst) -> Option<Removal> {
         let view = editor.view();
         let op = view.func.op(inst);
-        if view.func.inst_type(inst) == memopt_ir::Type::VOID && !matches!(op, Op::Call(_)) {
-            return None;
-        }
         if view.effects().is_dead(inst) {
             editor.erase(inst);
             return Some(Removal::Dead);

@@ -25,7 +25,7 @@ pub(super) struct Neighbors {
 impl Neighbors {
     pub(super) fn new(view: &View) -> Self {
         let mut this = Self { earlier: FxHashMap::default(), writes: FxHashMap::default() };
-        let mut seen = EarlierAccesses::default();
+        let mut seen = EarlierAccesses::new(view.func);
         for access in view.flow.dom.preorder().iter().flat_map(|&block| view.ssa().accesses(block)) {
             if let Some(location) = view.written_location(access) {
                 seen.visit(view, access, &location);

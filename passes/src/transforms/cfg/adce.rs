@@ -31,6 +31,7 @@ use crate::analysis::owners::Owners;
 use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::edges::{prune_phis, remove_unreachable_blocks, replace_with_jump};
+use crate::utils::tables::filled;
 use crate::{PassInfo, Unit};
 
 statistics!("adce" {
@@ -140,7 +141,7 @@ fn null_test(effects: Effects, inst: Inst) -> Option<(Inst, bool)> {
 fn find_deciders(flow: &Flow, mut keep: impl FnMut(Block)) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
     /// Only a deep nest of loops or a long ladder of exits has a branch that decides more blocks.
     const MAX_DECIDED: usize = 32;
-    let (tree, mut deciders) = (flow.post_dom(), SecondaryMap::<Block, SmallVec<[Block; 2]>>::new());
+    let (tree, mut deciders) = (flow.post_dom(), filled::<Block, SmallVec<[Block; 2]>>(flow.cfg.block_capacity()));
     for &branch in flow.cfg.reverse_postorder() {
         for &target in flow.cfg.successors(branch) {
             for (count, block) in std::iter::successors(Some(target), |&block| tree.parent(block)).enumerate() {

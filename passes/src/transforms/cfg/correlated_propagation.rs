@@ -29,6 +29,7 @@ use crate::pass::Action;
 use crate::report::statistics;
 use crate::utils::edges::set_terminator;
 use crate::utils::flags::proven_flags;
+use crate::utils::tables::filled;
 use crate::utils::weights::{set_weights, weights};
 use crate::{PassInfo, Report, Unit};
 
@@ -77,7 +78,7 @@ fn run(unit: &mut Unit) {
         return;
     }
     let (func, report) = unit.edit_freely();
-    let (of_insts, of_args) = (SecondaryMap::with_capacity(func.inst_capacity()), vec![0; func.args().len()]);
+    let (of_insts, of_args) = (filled(func.inst_capacity()), vec![0; func.args().len()]);
     let (bounds, orders, at_exit, undo, switches) = Default::default();
     let mut walk =
         Walk { ctx, facts, func, flow: &flow, report, of_insts, of_args, bounds, orders, at_exit, undo, switches };

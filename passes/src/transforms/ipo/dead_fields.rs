@@ -12,6 +12,7 @@
 
 use memopt_ir::debug_info::settle_records;
 use memopt_ir::{AttrKind, AttrListData, Context, GlobalKind, Module};
+use memopt_memssa::edit_in_parallel;
 
 use crate::pass::Action;
 use crate::report::statistics;
@@ -58,7 +59,7 @@ fn drop_broken_promises(module: &mut Module) {
         }
     };
     let ctx = &mut module.ctx;
-    for func in &mut module.functions {
+    edit_in_parallel(&mut module.functions, |func| {
         let promises = |&inst: &memopt_ir::Inst| {
             let lists = func.op(inst).call_sig().map(|sig| &ctx.attr_list(ctx.call_sig(sig).attrs).params);
             lists.is_some_and(|params| params.iter().any(|&set| ctx.attrs(set).has(AttrKind::Initializes)))
@@ -66,6 +67,8 @@ fn drop_broken_promises(module: &mut Module) {
         for call in func.all_insts().filter(promises).collect::<Vec<_>>() {
             func.edit_call_attrs(ctx, call, |list| without(ctx, list));
         }
+    });
+    for func in &module.functions {
         if ctx.global(func.global()).linkage.is_local() {
             let mut list = func.attr_list(ctx).clone();
             without(ctx, &mut list);

@@ -12,7 +12,7 @@
 
 use memopt_ir::debug_info::settle_records;
 use memopt_ir::{AttrKind, Global, Inst, Module, Op, Type, Value};
-use memopt_memssa::{Effects, ModuleFacts, has_exact_body};
+use memopt_memssa::{Effects, ModuleFacts, edit_in_parallel, has_exact_body};
 use rustc_hash::FxHashMap;
 
 use crate::pass::Action;
@@ -50,8 +50,12 @@ struct Solver {
 fn run(unit: &mut ModuleUnit) {
     let (facts, values) = (&*unit.facts, solve(unit.module, unit.facts));
     let constant = |node| if let Some(&Lattice::Constant(it)) = values.get(&node) { Some(it) } else { None };
-    let (ctx, mut counts) = (&unit.module.ctx, [0, 0]);
-    for func in unit.module.functions.iter_mut().filter(|func| !func.attrs(ctx).has(AttrKind::OptimizeNone)) {
+    let ctx = &unit.module.ctx;
+    let counts = edit_in_parallel(&mut unit.module.functions, |func| {
+        let mut counts = [0, 0];
+        if func.attrs(ctx).has(AttrKind::OptimizeNone) {
+            return counts;
+        }
         for arg in func.args() {
             if let Some(constant) = constant(Node::Parameter(func.global(), arg.as_u32())).filter(|_| func.is_used(arg))
             {
@@ -69,7 +73,9 @@ fn run(unit: &mut ModuleUnit) {
             counts[1] += 1;
         }
         settle_records(ctx, func);
-    }
+        counts
+    });
+    let counts = [0, 1].map(|kind| counts.iter().map(|of_body| of_body[kind]).sum());
     unit.count(&PARAMETERS, counts[0]);
     unit.count(&RESULTS, counts[1]);
     if counts != [0, 0] {

@@ -43,7 +43,7 @@ fn run(unit: &mut Unit) {
     let precision = if unit.is_on(&MEMSSA) { Precision::Walker } else { Precision::AnyWrite };
     let (mut editor, report) = unit.edit();
     let mut values = Values::new(&editor, precision);
-    let mut pass = EarlyCse { accesses: EarlierAccesses::default(), precision, report };
+    let mut pass = EarlyCse { accesses: EarlierAccesses::new(editor.func()), precision, report };
     for &block in editor.flow().dom.preorder() {
         values.conditions.enter(&editor.view(), block);
         let mut next = editor.func().first_inst(block);

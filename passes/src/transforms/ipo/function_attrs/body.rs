@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::arguments::{self, ArgumentUse};
 use crate::analysis::counted_loop::SimpleLoop;
+use crate::utils::tables::filled;
 
 /// Origins settle in as many rounds as pointer phis are nested.
 const MAX_ROUNDS: usize = 8;
@@ -62,7 +63,7 @@ struct Origins<'a> {
 impl<'a> Origins<'a> {
     fn new(effects: Effects<'a>, cfg: &Cfg, has_cycle: bool) -> Self {
         let Effects { ctx, func, .. } = effects;
-        let mut origins = Self { effects, of_inst: SecondaryMap::with_capacity(func.inst_capacity()) };
+        let mut origins = Self { effects, of_inst: filled(func.inst_capacity()) };
         for _ in 0..MAX_ROUNDS {
             let mut has_changed = false;
             for inst in cfg.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {

@@ -5,6 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use memopt_ir::{AttrKind, Const, ConstKind, Context, Function, Global, GlobalKind, Inst, Intrinsic, Module, Value};
+use memopt_memssa::map_in_parallel;
 use rustc_hash::FxHashSet;
 
 /// How many instructions may stand between the start of the lifetime and the call.
@@ -39,14 +40,24 @@ pub(super) fn find(module: &Module) -> SecondaryMap<Global, Option<Slot>> {
             &(GlobalKind::Alias(target) | GlobalKind::IFunc(target)) => mentioned.push(target),
         }
     }
-    for (func, inst) in module.functions.iter().flat_map(|func| func.all_insts().map(move |inst| (func, inst))) {
-        let call = func.as_call(ctx, inst).and_then(|call| Some((call.target?, call.args)));
-        if let Some((callee, args)) = call.filter(|&(callee, _)| slots[callee].is_some()) {
-            slots[callee] = slots[callee].filter(|&(position, _)| has_just_started(ctx, func, args[position], inst));
+    let read = |func: &Function| {
+        let (mut stale, mut named) = (Vec::new(), Vec::new());
+        for inst in func.all_insts() {
+            let call = func.as_call(ctx, inst).and_then(|call| Some((call.target?, call.args)));
+            if let Some((callee, args)) = call
+                && slots[callee].is_some_and(|(position, _)| !has_just_started(ctx, func, args[position], inst))
+            {
+                stale.push(callee);
+            }
+            let constants =
+                func.operands(inst)[usize::from(call.is_some())..].iter().filter_map(|operand| operand.as_const());
+            named.extend(constants.filter(|&constant| !matches!(ctx.constant(constant).kind, ConstKind::Int(_))));
         }
-        let constants =
-            func.operands(inst)[usize::from(call.is_some())..].iter().filter_map(|operand| operand.as_const());
-        mentioned.extend(constants.filter(|&constant| !matches!(ctx.constant(constant).kind, ConstKind::Int(_))));
+        (stale, named)
+    };
+    for (stale, named) in map_in_parallel(&module.functions, read) {
+        stale.into_iter().for_each(|callee| slots[callee] = None);
+        mentioned.extend(named);
     }
     let mut seen = FxHashSet::default();
     while let Some(constant) = mentioned.pop() {

@@ -85,7 +85,7 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
             return Err(Missed::AttributesDiffer);
         }
     }
-    let has_same_features = added_features(ctx, outer).eq(added_features(ctx, inner));
+    let has_same_features = || added_features(ctx, outer).eq(added_features(ctx, inner));
     let must_stay_tail = effects.is_guaranteed_tail_call(site);
     let mut frame_bytes = 0u64;
     for inst in callee.all_insts() {
@@ -119,7 +119,7 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
     if frame_bytes > limit { Err(Missed::TooLargeForStack) } else { Ok(()) }
 }
 
-fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features: bool) -> bool {
+fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features: impl Fn() -> bool) -> bool {
     /// The intrinsics that speak of the frame or the function that they are in.
     const OF_THE_FRAME: [&[u8]; 12] = [
         b"llvm.eh.dwarf.cfa",
@@ -155,7 +155,7 @@ fn can_move_call(ctx: &Context, callee: &Function, inst: Inst, has_same_features
         && !call.returns_twice()
         && !call.has(AttrKind::NoDuplicate)
         && !forwards_varargs
-        && (has_same_features || !passes_vector())
+        && (!passes_vector() || has_same_features())
 }
 
 fn string<'a>(ctx: &'a Context, attrs: &AttrSetData, name: &[u8]) -> Option<&'a [u8]> {

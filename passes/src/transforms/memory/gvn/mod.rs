@@ -124,7 +124,7 @@ fn run(unit: &mut Unit) {
     let mut gvn = Gvn {
         uses: Mechanisms { pre, copies, selects, assembly, spares_registers },
         dead: DeadCode { blocks: no_blocks.clone(), decided: no_blocks },
-        accesses: EarlierAccesses::default(),
+        accesses: EarlierAccesses::new(editor.func()),
         bound: SearchBound::default(),
         paths: Paths::default(),
         splits: Some(CfgEdits::default()),

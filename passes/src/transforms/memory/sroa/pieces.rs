@@ -116,7 +116,7 @@ fn has_vector_registers(ctx: &Context, func: &Function) -> bool {
         }
         _ => false,
     };
-    [b"x86_64".as_slice(), b"aarch64", b"arm64"].iter().any(|architecture| ctx.triple().starts_with(architecture))
+    ctx.has_known_architecture()
         && !func.attrs(ctx).has(memopt_ir::AttrKind::NoImplicitFloat)
         && !func.attrs(ctx).strings().any(forbids)
         && !ctx.data_layout().has_non_integral_pointers()

@@ -25,7 +25,7 @@ mod table {
 
     /// Applies the first rule that matches `inst`, and gives its replacement.
     pub(crate) fn rewrite(combiner: &mut Combiner, inst: Inst) -> Option<Value> {
-        let shape = combiner.shape(inst.into());
+        let shape = Some(combiner.shape(inst.into())).filter(|&shape| shape != Shape::Other)?;
         let operands = combiner.operands(inst.into(), shape, Flags::NONE)?.map(|operand| combiner.shape(operand));
         try_rules(combiner, inst.into(), shape, operands)
     }

@@ -34,6 +34,7 @@ use memopt_memssa::{Effects, ModuleFacts};
 
 use crate::pass::Action;
 use crate::report::statistics;
+use crate::utils::tables::filled;
 use crate::{PassInfo, Report, Statistic, Unit};
 
 statistics!("instcombine" {
@@ -86,8 +87,7 @@ fn run(unit: &mut Unit) {
     let (ctx, facts, flow) = (unit.ctx, unit.facts, unit.flow());
     let (func, report) = unit.edit_freely();
     let order: Vec<Inst> = flow.cfg.reverse_postorder().iter().flat_map(|&block| func.insts(block)).collect();
-    let (states, knowledge_at) =
-        (SecondaryMap::with_capacity(func.inst_capacity()), SecondaryMap::with_capacity(func.inst_capacity()));
+    let (states, knowledge_at) = (filled(func.inst_capacity()), filled(func.inst_capacity()));
     let (current, rewrites_left) = (order[0], REWRITES_PER_INST * order.len() + 16);
     let (knowledge, pending) = Default::default();
     let mut combiner = Combiner {
