@@ -89,10 +89,18 @@ pub(crate) fn recognize(ctx: &Context, global: Global) -> Option<&'static Librar
     let data = ctx.global(global);
     data.function().filter(|decl| !decl.is_defined)?;
     let ty = ctx.function_type(data.value_type).filter(|ty| !ty.variadic)?;
-    TABLE.iter().find(|entry| {
+    let entry = TABLE.iter().find(|entry| {
         has_signature(ctx, ty, entry.signature)
             && entry.names.split(' ').any(|name| is_called(ctx.symbol(data.name), name))
-    })
+    });
+    entry.filter(|entry| entry.effects != HEAP || !replaces_heap(ctx))
+}
+
+/// Whether the module defines one of the C library's allocators. The others may then call it, as `strdup` calls `malloc`,
+/// and so touch the module's own memory.
+fn replaces_heap(ctx: &Context) -> bool {
+    let is_defined = |name: &str| ctx.find_global(name.as_bytes()).is_some_and(|it| !ctx.global(it).is_declaration());
+    ["malloc", "aligned_alloc", "calloc", "realloc", "free"].into_iter().any(is_defined)
 }
 
 /// The entry for the function called `name`.

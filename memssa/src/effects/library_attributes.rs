@@ -17,20 +17,25 @@ pub fn library_attributes(module: &Module) -> Vec<(Global, AttrList)> {
     let keys: FxHashSet<&[u8]> = keys.map(|(key, _)| ctx.symbol(key)).collect();
     let is_opaque = |attrs: &memopt_ir::AttrSetData| attrs.has(AttrKind::NoBuiltin) || attrs.has(AttrKind::StrictFP);
     let calls = module.functions.iter().flat_map(|func| func.all_insts().filter_map(|inst| func.as_call(ctx, inst)));
-    let opaque: FxHashSet<Global> =
-        calls.filter(|call| is_opaque(call.function_attrs()[0])).filter_map(|call| call.target).collect();
+    let opaque: FxHashSet<Global> = calls
+        .filter(|call| is_opaque(call.function_attrs()[0]))
+        .filter_map(|call| ctx.as_global(call.callee))
+        .collect();
     let describe = |global| {
         let (known, data) = (library::recognize(ctx, global)?, ctx.global(global));
         let decl = data.function()?;
+        let (list, params) = (ctx.attr_list(decl.attrs), ctx.function_type(data.value_type)?.params.len());
+        let attrs = ctx.attrs(list.function);
         let is_refused = keys.contains(b"no-builtins".as_slice())
             || keys.contains([b"no-builtin-", ctx.symbol(data.name)].concat().as_slice())
             || opaque.contains(&global)
             || !library::is_c_convention(decl.calling_convention)
-            || ctx.attrs(ctx.attr_list(decl.attrs).function).has(AttrKind::AllocKind)
-            || is_opaque(ctx.attrs(ctx.attr_list(decl.attrs).function));
-        let params = ctx.function_type(data.value_type)?.params.len();
-        // `writable` may not stand beside a `memory(...)` that forbids the write.
-        let is_writable = |at| ctx.attrs(ctx.attr_list(decl.attrs).param(at)).has(AttrKind::Writable);
+            || attrs.has(AttrKind::AllocKind)
+            || attrs.strings().any(|(key, _)| ctx.symbol(key) == b"alloc-family")
+            || is_opaque(attrs);
+        // Neither may stand beside an attribute that forbids the write.
+        let is_writable =
+            |at| [AttrKind::Writable, AttrKind::InAlloca].iter().any(|&it| ctx.attrs(list.param(at)).has(it));
         (!is_refused && !(0..params).any(is_writable))
             .then_some((global, extended(ctx, decl.attrs, known, known.effects?, params)))
     };
