@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::format::MAGIC;
-use super::format::codes::{BlockId, ConstantCode, FunctionCode, MetadataCode, STRING_CODE, TypeCode};
+use super::format::codes::{BlockId, ConstantCode, FunctionCode, MetadataCode, ModuleCode, STRING_CODE, TypeCode};
 use super::stream::{
     Abbreviation, BLOCK_INFO_ID, BlockFormat, BlockInfo, BlockReader, Encoding, Entry, Extent, Tail, Writer,
 };
@@ -254,6 +254,17 @@ fn huge_counts_are_refused_before_anything_is_allocated() {
     let strings = Item::Record { code: MetadataCode::Strings.into(), fields: vec![u64::MAX, 4], blob: vec![0; 4] };
     let error = error_after(BlockId::Metadata, |items| items.insert(0, strings));
     assert_eq!(error.message, "the strings of this block do not match their lengths");
+}
+
+#[test]
+fn two_comdats_of_one_name_are_refused() {
+    let mut items = take_apart(&assemble(b"$g = comdat any  @g = global i8 0, comdat"));
+    let module = find_block(&mut items, BlockId::Module).unwrap();
+    let is_comdat = |item: &Item| matches!(item, Item::Record { code, .. } if *code == u64::from(ModuleCode::Comdat));
+    let place = module.iter().position(is_comdat).unwrap();
+    module.insert(place, module[place].clone());
+    let error = read(&put_together(&items), &ParseOptions::default()).err().expect("the file is refused");
+    assert_eq!(error.message, "two comdats have the same name");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Global variables, functions, aliases, ifuncs and comdats. They are the module's first values.
 
+use rustc_hash::FxHashSet;
+
 use super::constants::{ValueEntry, constant_at};
 use super::limits::Allowance;
 use super::outline::Outline;
@@ -60,8 +62,8 @@ impl Globals {
         tables: &mut Tables,
         allowance: &mut Allowance,
     ) -> Result<Self> {
-        let (sections, collectors, comdats) = Default::default();
-        let reader = RecordReader { ctx, tables, strings, allowance, sections, collectors, comdats };
+        let (sections, collectors, comdats, comdat_names) = Default::default();
+        let reader = RecordReader { ctx, tables, strings, allowance, sections, collectors, comdats, comdat_names };
         let mut declared: Vec<(u32, Declared)> = (0..).zip(reader.read(outline)?).collect();
         tables.values = vec![ValueEntry::UNUSABLE; declared.len()];
         // The order of the text, so that a module has the same indices whichever form it is read from.
@@ -165,6 +167,7 @@ struct RecordReader<'a> {
     sections: Vec<Symbol>,
     collectors: Vec<Symbol>,
     comdats: Vec<Comdat>,
+    comdat_names: FxHashSet<Symbol>,
 }
 
 impl RecordReader<'_> {
@@ -199,6 +202,9 @@ impl RecordReader<'_> {
 
     fn comdat(&mut self, record: &mut Record) -> Result<()> {
         let name = self.name(record)?;
+        if !self.comdat_names.insert(name) {
+            return record.fail("two comdats have the same name");
+        }
         match record.pick_optional(COMDAT_KINDS, "kind of comdat")? {
             Some(kind) => self.comdats.push(Comdat { name, kind }),
             None => return record.unknown("kind of comdat", 0),
