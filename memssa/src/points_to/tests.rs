@@ -20,7 +20,8 @@ const SIZES: [u64; 8] = [0, 0, 0, 8, 16, 24, 40, 200];
 fn constraints() -> impl Strategy<Value = Constraints> {
     let operand = || 0..VALUES;
     let row = (0..12, operand(), operand(), operand(), -2..3i8, 0..3i8);
-    prop::collection::vec(row, 0..40).prop_map(|rows| {
+    // With few values in use, cycles form often, and grow after they have been collapsed.
+    (prop::collection::vec(row, 0..40), 3..=VALUES, 0..2usize).prop_map(|(rows, in_use, first)| {
         let mut all = Constraints::new(8, MAX_CELLS);
         let values: Vec<Node> = [Node::OUTSIDE].into_iter().chain((1..VALUES).map(|_| all.add_node())).collect();
         let objects: Vec<Object> =
@@ -33,9 +34,11 @@ fn constraints() -> impl Strategy<Value = Constraints> {
         for (kind, &function) in objects[..3].iter().enumerate() {
             all.objects.data[function].signature = Some(signature(kind, values[1 + kind], values[4 + kind]));
         }
+        // Nearly everything escapes in a dense graph that includes the outside, so half of the graphs leave it out.
+        let value = |nth: usize| values[(first + nth % in_use).min(VALUES - 1)];
         for (kind, a, b, c, offset, length) in rows {
             let (to, from, extent) =
-                (values[a], values[b], Extent { first: offset, last: offset + length, step: 1 + c as u8 % 2 });
+                (value(a), value(b), Extent { first: offset, last: offset + length, step: 1 + c as u8 % 2 });
             match kind {
                 0..=2 => all.list.push(Constraint::AddressOf { to, object: objects[b % SIZES.len()] }),
                 3 | 4 => all.copy(to, from, Shift::NONE),
@@ -45,7 +48,7 @@ fn constraints() -> impl Strategy<Value = Constraints> {
                 _ if to == Node::OUTSIDE => {}
                 _ => all.list.push(Constraint::Call {
                     callee: to,
-                    signature: Box::new(signature(length as usize, from, values[c])),
+                    signature: Box::new(signature(length as usize, from, value(c))),
                 }),
             }
         }

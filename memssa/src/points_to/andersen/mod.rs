@@ -37,7 +37,7 @@ struct NodeData {
     edges: SmallVec<[(Node, Shift); 2]>,
     /// The loads, stores and calls through this node, as places in the list of constraints.
     users: SmallVec<[u32; 4]>,
-    /// Whether it lies on a cycle that moves its pointers.
+    /// Whether it lies on a cycle that moves its pointers. If so, `set` holds only "anywhere".
     loses_offsets: bool,
     memo_misses: u8,
 }
@@ -307,9 +307,7 @@ impl Solver<'_> {
             }
         }
         if moves {
-            let data = &mut self.graph.nodes[first];
-            data.loses_offsets = true;
-            data.set = data.set.iter().map(|target| self.objects.shifted(target, Shift::Unknown)).collect();
+            self.lose_offsets(first);
         }
         for &node in component {
             let mut edges = std::mem::take(&mut self.graph.nodes[node].edges);
@@ -325,7 +323,20 @@ impl Solver<'_> {
         }
     }
 
+    /// Widens the targets of `node` to "anywhere", those that it has and those to come.
+    fn lose_offsets(&mut self, node: Node) {
+        let data = &mut self.graph.nodes[node];
+        if !std::mem::replace(&mut data.loses_offsets, true) {
+            data.set = data.set.iter().map(|target| self.objects.shifted(target, Shift::Unknown)).collect();
+        }
+    }
+
     fn merge(&mut self, keeper: Node, gone: Node) {
+        // A collapsed cycle has no edges left to move the targets that a newcomer brings.
+        if self.graph.nodes[keeper].loses_offsets || self.graph.nodes[gone].loses_offsets {
+            self.lose_offsets(keeper);
+            self.lose_offsets(gone);
+        }
         self.graph.classes.join(keeper, gone);
         let gone = std::mem::take(&mut self.graph.nodes[gone]);
         let keeper = &mut self.graph.nodes[keeper];
@@ -333,7 +344,6 @@ impl Solver<'_> {
         keeper.set.add_all(&gone.set);
         keeper.edges.extend(gone.edges);
         keeper.users.extend(gone.users);
-        keeper.loses_offsets |= gone.loses_offsets;
     }
 
     fn add_target(&mut self, to: Node, target: Target) {
