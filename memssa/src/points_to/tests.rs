@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use cranelift_entity::EntityRef;
 use memopt_ir::Type;
 use proptest::prelude::*;
+use proptest::sample::Index;
 
+use super::andersen::Graph;
 use super::constraints::{
     Constraint, Constraints, Extent, MAX_CELLS, MAX_CELLS_IF_SMALL, Node, Object, Offsets, Shift, Signature, Site,
     Size, Target,
@@ -17,15 +19,25 @@ const VALUES: usize = 14;
 /// The bytes of each object. The first three are functions, of two types.
 const SIZES: [u64; 8] = [0, 0, 0, 8, 16, 24, 40, 200];
 
+/// So many objects, each in a word of its own, make a set large enough to be shared and remembered by the solver.
+const CROWD: usize = 10;
+
 fn constraints() -> impl Strategy<Value = Constraints> {
+    constraints_with_crowd(0)
+}
+
+/// Some of the constraints take the addresses of `crowd` further objects at once.
+fn constraints_with_crowd(crowd: usize) -> impl Strategy<Value = Constraints> {
     let operand = || 0..VALUES;
     let row = (0..12, operand(), operand(), operand(), -2..3i8, 0..3i8);
     // With few values in use, cycles form often, and grow after they have been collapsed.
-    (prop::collection::vec(row, 0..40), 3..=VALUES, 0..2usize).prop_map(|(rows, in_use, first)| {
+    (prop::collection::vec(row, 0..40), 3..=VALUES, 0..2usize).prop_map(move |(rows, in_use, first)| {
         let mut all = Constraints::new(8, MAX_CELLS);
         let values: Vec<Node> = [Node::OUTSIDE].into_iter().chain((1..VALUES).map(|_| all.add_node())).collect();
         let objects: Vec<Object> =
             SIZES.iter().map(|&bytes| all.add_object(Site::Outside, Size::Exactly(bytes))).collect();
+        let far_apart = |_| [200, 200, 16].map(|bytes| all.add_object(Site::Outside, Size::Exactly(bytes)))[2];
+        let crowd: Vec<Object> = (0..crowd).map(far_apart).collect();
         let signature = |kind: usize, param, result| Signature {
             ty: [Type::I8, Type::I8, Type::I16][kind % 3],
             params: vec![Some(param), None],
@@ -40,6 +52,9 @@ fn constraints() -> impl Strategy<Value = Constraints> {
             let (to, from, extent) =
                 (value(a), value(b), Extent { first: offset, last: offset + length, step: 1 + c as u8 % 2 });
             match kind {
+                0 if !crowd.is_empty() => {
+                    all.list.extend(crowd[c % 3..].iter().map(|&object| Constraint::AddressOf { to, object }));
+                }
                 0..=2 => all.list.push(Constraint::AddressOf { to, object: objects[b % SIZES.len()] }),
                 3 | 4 => all.copy(to, from, Shift::NONE),
                 5 | 6 => all.copy(to, from, if c == 0 { Shift::Unknown } else { Shift::Cells(offset) }),
@@ -120,16 +135,48 @@ fn expand(
     has_escaped: impl Fn(Object) -> bool,
 ) -> BTreeSet<Target> {
     let objects = &constraints.objects;
-    let implies = |ours: Target, target: Target| {
-        let object = objects.owner(target);
-        ours == target || ours == objects.anywhere(object) || ours == Target::OUTSIDE && has_escaped(object)
+    let implied_whole = |ours: Target| match objects.owner(ours) {
+        Object::OUTSIDE => objects.data.keys().filter(|&object| has_escaped(object)).collect(),
+        object if ours == objects.anywhere(object) => vec![object],
+        _ => Vec::new(),
     };
-    let all = || objects.data.keys().flat_map(|object| objects.targets(object));
-    set.flat_map(|ours| all().filter(move |&target| implies(ours, target))).collect()
+    set.flat_map(|ours| implied_whole(ours).into_iter().flat_map(|object| objects.targets(object)).chain([ours]))
+        .collect()
 }
 
 fn solved(constraints: &Constraints, solution: &Solution, node: Node) -> BTreeSet<Target> {
     expand(constraints, solution.of(node).targets.iter(), |object| solution.has_escaped(&constraints.objects, object))
+}
+
+/// Solves the constraints in two parts, as the analyses with flow and context do.
+fn solve_in_parts(constraints: &Constraints, cut: Index) -> Solution {
+    let mut graph = Graph::new(constraints.node_count, u64::MAX);
+    for end in [cut.index(constraints.list.len()), constraints.list.len()] {
+        graph.resume(&constraints.objects, &constraints.list[..end]).unwrap();
+    }
+    graph.finish(&constraints.objects).unwrap()
+}
+
+fn check_against_rules(constraints: &Constraints, cut: Index) -> Result<(), TestCaseError> {
+    let naive = evaluate(constraints);
+    let has_escaped = |object| naive[0].iter().any(|&target| constraints.objects.owner(target) == object);
+    let (whole, in_parts) =
+        (Solver::Andersen.solve(constraints, Propagation::Wave, u64::MAX).0, solve_in_parts(constraints, cut));
+    for node in constraints.nodes() {
+        let expected = expand(constraints, naive[node.index()].iter().copied(), has_escaped);
+        prop_assert_eq!(&solved(constraints, &whole, node), &expected, "{:?}", node);
+        prop_assert_eq!(&solved(constraints, &in_parts, node), &expected, "in parts: {:?}", node);
+    }
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(300))]
+
+    #[test]
+    fn andersen_equals_its_rules_on_large_sets(constraints in constraints_with_crowd(CROWD), cut: Index) {
+        check_against_rules(&constraints, cut)?;
+    }
 }
 
 proptest! {
@@ -157,13 +204,8 @@ proptest! {
     }
 
     #[test]
-    fn andersen_equals_its_rules(constraints in constraints()) {
-        let (solution, naive) = (Solver::Andersen.solve(&constraints, Propagation::Wave, u64::MAX).0, evaluate(&constraints));
-        let has_escaped = |object| naive[0].iter().any(|&target| constraints.objects.owner(target) == object);
-        for node in constraints.nodes() {
-            let expected = expand(&constraints, naive[node.index()].iter().copied(), has_escaped);
-            prop_assert_eq!(solved(&constraints, &solution, node), expected, "{:?}", node);
-        }
+    fn andersen_equals_its_rules(constraints in constraints(), cut: Index) {
+        check_against_rules(&constraints, cut)?;
     }
 
     #[test]
