@@ -22,8 +22,17 @@ const MIN_PART_BYTES: usize = 256 << 10;
 pub(super) struct Span {
     pub start: u32,
     pub end: u32,
-    /// Where the name of a global is, or the number of a node.
-    pub name: u32,
+    pub name: Name,
+}
+
+/// What the first look has seen of an entity's name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Name {
+    Unseen,
+    /// That of a global starts at this offset.
+    At(u32),
+    /// A node has this number.
+    Number(u32),
 }
 
 impl Span {
@@ -137,9 +146,9 @@ impl Scanner<'_> {
                 (Some(list), _) => {
                     let mut entity = Cursor::new(self.cur.source(), start as usize);
                     let name = match first {
-                        b'@' => start,
-                        b'!' if !entity.at_metadata_name() => entity.sigil_number()?,
-                        _ => u32::MAX,
+                        b'@' => Name::At(start),
+                        b'!' if !entity.at_metadata_name() => Name::Number(entity.sigil_number()?),
+                        _ => Name::Unseen,
                     };
                     let next = Span { start, end: 0, name };
                     if let Some((list, span)) = current.replace((list, next)) {
@@ -149,7 +158,7 @@ impl Scanner<'_> {
                         return Ok((outline, start as usize));
                     }
                 }
-                (None, Some((_, span))) if first == b'@' && span.name == u32::MAX => span.name = start,
+                (None, Some((_, span))) if first == b'@' && span.name == Name::Unseen => span.name = Name::At(start),
                 (None, Some(_)) => {}
                 (None, None) => return Cursor::new(self.cur.source(), start as usize).expected("a top-level entity"),
             }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::body::{Body, BodyParser};
 use super::globals::BodyStart;
 use super::lexer::{Cursor, Ident, Result, fail};
-use super::outline::{Outline, Span};
+use super::outline::{Name, Outline, Span};
 use super::parser::{Parser, Promise, Scope};
 use super::{ParseOptions, SourceMap};
 use super::{constants, target, types, upgrade};
@@ -146,11 +146,11 @@ impl Stages<'_> {
         let (mut kept, mut upgraded, mut next_number) = (Vec::with_capacity(spans.len()), Vec::new(), 0);
         self.scope.globals.reserve(spans.len());
         for &span in spans {
-            let start = span.name as usize;
-            if span.name == u32::MAX {
+            let Name::At(offset) = span.name else {
                 self.parser().entity(span, Parser::global_definition)?;
                 return fail(span.start as usize, "expected a function's name");
-            }
+            };
+            let start = offset as usize;
             let mut name = Cursor::new(self.source, start).ident()?;
             match &name {
                 Ident::Name(text) if text.is_empty() => {
@@ -184,13 +184,14 @@ impl Stages<'_> {
                 return fail(start, format!("redefinition of '@{name}'"));
             }
             kept.push(span);
+            self.map.globals.push(offset);
         }
         Ok(Names { kept, dropped, upgraded })
     }
 
     fn metadata(&mut self, outline: &Outline) -> Result<()> {
         for (index, span) in outline.nodes.iter().enumerate() {
-            let number = span.name;
+            let Name::Number(number) = span.name else { unreachable!("a node starts with its number") };
             if self.scope.nodes.get(number).is_some() {
                 return fail(span.start as usize, format!("redefinition of '!{number}'"));
             }
@@ -230,7 +231,6 @@ impl Stages<'_> {
             self.scope.addresses.push((address, ctx.constant(address).ty));
             starts.extend(body.map(|body| (global, body, span)));
         }
-        self.map.globals = spans.iter().map(|span| span.name).collect();
         for data in upgraded {
             if ctx.find_global(ctx.symbol(data.name)).is_none() {
                 ctx.add_global(data);

@@ -11,30 +11,30 @@ use crate::{Context, FunctionType, StructBody, Type, TypeKind};
 
 /// Parses every `%name = type ...`. Structs may be used before they are defined, so they are named first.
 pub(super) fn define_all<'s>(source: &'s [u8], ctx: &Context, scope: &mut Scope<'s>, spans: &[Span]) -> Result<()> {
-    let (mut structs, mut aliases) = (Vec::new(), Vec::new());
+    let (mut structs, mut aliases, mut defined) = (Vec::new(), Vec::new(), Vec::new());
     for &span in spans {
         let mut cur = Cursor::new(source, span.start as usize);
         let name = cur.ident()?;
         cur.expect(b'=')?;
         cur.expect_keyword("type")?;
-        let body = Span { start: cur.position() as u32, name: span.start, ..span };
+        let (start, body) = (span.start as usize, Span { start: cur.position() as u32, ..span });
         if cur.at_keyword("opaque") || cur.peek() == b'{' || (cur.eat(b'<') && cur.peek() == b'{') {
             let (text, numbered) = match &name {
                 Ident::Number(number) => (ctx.intern_symbol(number.to_string().as_bytes()), true),
                 Ident::Name(name) => (ctx.intern_symbol(name), false),
             };
             let ty = ctx.intern_type(TypeKind::Named { name: text, numbered });
-            name_type(scope, name, ty, body)?;
+            name_type(scope, name, ty, start)?;
             structs.push((ty, body));
+            defined.push((ty, start));
         } else {
-            aliases.push((name, body));
+            aliases.push((name, start, body));
         }
     }
-    let mut defined = structs.clone();
-    for (name, body) in aliases {
+    for (name, start, body) in aliases {
         let ty = Parser::new(source, ctx, scope).entity(body, Parser::ty)?;
-        name_type(scope, name, ty, body)?;
-        defined.push((ty, body));
+        name_type(scope, name, ty, start)?;
+        defined.push((ty, start));
     }
     let mut parser = Parser::new(source, ctx, scope);
     for (ty, body) in structs {
@@ -46,14 +46,14 @@ pub(super) fn define_all<'s>(source: &'s [u8], ctx: &Context, scope: &mut Scope<
         })?;
     }
     let mut depths = FxHashMap::default();
-    defined.into_iter().try_for_each(|(ty, body)| {
-        depth(ctx, ty, 0, &mut depths).map(drop).or_else(|why| fail(body.name as usize, why))
-    })
+    defined
+        .into_iter()
+        .try_for_each(|(ty, start)| depth(ctx, ty, 0, &mut depths).map(drop).or_else(|why| fail(start, why)))
 }
 
-fn name_type<'s>(scope: &mut Scope<'s>, name: Ident<'s>, ty: Type, body: Span) -> Result<()> {
+fn name_type<'s>(scope: &mut Scope<'s>, name: Ident<'s>, ty: Type, start: usize) -> Result<()> {
     match scope.types.insert(name.clone(), ty) {
-        Some(_) => fail(body.name as usize, format!("redefinition of type '%{name}'")),
+        Some(_) => fail(start, format!("redefinition of type '%{name}'")),
         None => Ok(()),
     }
 }

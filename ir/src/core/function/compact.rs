@@ -6,7 +6,7 @@
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::{BlockData, Function, InstData};
+use super::{BlockData, Function, InstData, InstDetails};
 use crate::{Block, Inst, Value, ValueKind};
 
 /// The new index of each entity that stays.
@@ -53,18 +53,23 @@ impl Function {
             _ => value,
         };
         let slots = Renaming(self.compact_operands(|user| insts.of(user), rename));
-        let mut kept = PrimaryMap::with_capacity(inst_count + inst_count / 8);
-        for data in self.insts.values().filter(|data| data.block.is_some()) {
+        let room = inst_count + inst_count / 8;
+        let (mut kept, mut kept_details) = (PrimaryMap::with_capacity(room), PrimaryMap::with_capacity(room));
+        for inst in self.live_insts() {
+            let (data, details) = (self.insts[inst], self.details[inst]);
             kept.push(InstData {
                 first_use: slots.link(data.first_use),
-                replacement: None.into(),
                 block: blocks.link(data.block),
-                previous: insts.link(data.previous),
                 next: insts.link(data.next),
-                ..*data
+                ..data
+            });
+            kept_details.push(InstDetails {
+                replacement: None.into(),
+                previous: insts.link(details.previous),
+                ..details
             });
         }
-        self.insts = kept;
+        (self.insts, self.details) = (kept, kept_details);
         self.blocks = (self.blocks.values().filter(|data| block_stays(data)))
             .map(|data| BlockData {
                 first: insts.link(data.first),

@@ -99,6 +99,23 @@ impl Function {
         })
     }
 
+    /// The instructions that are in a block, in the order of their indices. This is quicker than [`Function::all_insts`].
+    #[inline]
+    #[doc(hidden)]
+    pub fn live_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.insts.iter().filter(|(_, data)| data.block.is_some()).map(|(inst, _)| inst)
+    }
+
+    /// The instructions that pass `test`, in the order they are printed. It is quickest when there is none.
+    #[inline]
+    #[doc(hidden)]
+    pub fn find_insts(&self, test: impl Fn(Inst) -> bool) -> Vec<Inst> {
+        if !self.live_insts().any(&test) {
+            return Vec::new();
+        }
+        self.all_insts().filter(|&inst| test(inst)).collect()
+    }
+
     /// The phis of `block`.
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
@@ -143,7 +160,7 @@ impl Function {
     /// The instruction before `inst` in its block.
     #[inline]
     pub fn previous_inst(&self, inst: Inst) -> Option<Inst> {
-        self.insts[inst].previous.expand()
+        self.details[inst].previous.expand()
     }
 
     /// The block of an instruction that is in one.
@@ -162,14 +179,14 @@ impl Function {
     #[inline]
     pub fn comes_before(&self, first: Inst, second: Inst) -> bool {
         debug_assert_eq!(self.block_of(first), self.block_of(second));
-        self.insts[first].order < self.insts[second].order
+        self.details[first].order < self.details[second].order
     }
 
     /// A key that sorts the instructions of one block. Inserting into the block may change it.
     #[inline]
     #[doc(hidden)]
     pub fn order_in_block(&self, inst: Inst) -> u32 {
-        self.insts[inst].order
+        self.details[inst].order
     }
 
     /// The place before everything that `block` has.
@@ -190,14 +207,14 @@ impl Function {
             Position::Before(next) => (self.block_of(next), Some(next)),
             Position::End(block) => (block, None),
         };
-        let link = next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous);
+        let link = next.map_or(&mut self.blocks[block].last, |next| &mut self.details[next].previous);
         let previous = std::mem::replace(link, inst.into());
         *previous.expand().map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) =
             inst.into();
-        let floor = previous.expand().map_or(0, |previous| self.insts[previous].order);
-        let data = &mut self.insts[inst];
-        (data.block, data.previous, data.next, data.order) =
-            (block.into(), previous, next.into(), floor + ORDER_STRIDE);
+        let floor = previous.expand().map_or(0, |previous| self.details[previous].order);
+        let (data, details) = (&mut self.insts[inst], &mut self.details[inst]);
+        (data.block, data.next) = (block.into(), next.into());
+        (details.previous, details.order) = (previous, floor + ORDER_STRIDE);
         self.cfg_version += u32::from(data.op.is_terminator());
         if next.is_some() {
             self.renumber_from(inst, floor);
@@ -210,17 +227,16 @@ impl Function {
         let (mut count, mut last) = (1, inst);
         let step = loop {
             let Some(next) = self.next_inst(last) else { break ORDER_STRIDE };
-            let step = (self.insts[next].order - floor) / (count + 1);
+            let step = (self.details[next].order - floor) / (count + 1);
             if step > count.ilog2() {
                 break step;
             }
             (count, last) = (count + 1, next);
         };
-        let mut current = Some(inst);
+        let mut current = inst;
         for rank in 1..=count {
-            let data = &mut self.insts[current.expect("the run was just counted")];
-            data.order = floor + rank * step;
-            current = data.next.expand();
+            self.details[current].order = floor + rank * step;
+            current = self.next_inst(current).unwrap_or(last);
         }
     }
 
@@ -229,10 +245,10 @@ impl Function {
     pub fn detach(&mut self, inst: Inst) {
         let data = &mut self.insts[inst];
         let block = data.block.take().expect("the instruction is in a block");
-        let (previous, next) = (data.previous.take(), data.next.take());
+        let (previous, next) = (self.details[inst].previous.take(), data.next.take());
         self.cfg_version += u32::from(data.op.is_terminator());
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.insts[previous].next) = next.into();
-        *next.map_or(&mut self.blocks[block].last, |next| &mut self.insts[next].previous) = previous.into();
+        *next.map_or(&mut self.blocks[block].last, |next| &mut self.details[next].previous) = previous.into();
         self.has_unsettled_records = true;
         if let Some(next) = next {
             self.move_records(inst, next);

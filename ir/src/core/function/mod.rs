@@ -26,22 +26,31 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 struct Name(u32);
 
+/// What a scan or a look at an operand's definition reads of an instruction. It takes half of one cache line.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 struct InstData {
     op: Op,
     ty: Type,
-    flags: Flags,
     first_operand: u32,
     operand_count: u32,
     first_use: PackedOption<Use>,
+    block: PackedOption<Block>,
+    next: PackedOption<Inst>,
+}
+
+const _: () = assert!(size_of::<InstData>() == 32);
+
+/// The rest, which is read less often.
+#[derive(Clone, Copy)]
+struct InstDetails {
+    flags: Flags,
     attachments: Attachments,
     location: PackedOption<Md>,
     name: Name,
     /// The value that took over its uses.
     replacement: PackedOption<Value>,
-    block: PackedOption<Block>,
     previous: PackedOption<Inst>,
-    next: PackedOption<Inst>,
     /// Increases along the block, with gaps.
     order: u32,
 }
@@ -73,6 +82,7 @@ pub struct Function {
     global: Global,
     args: PrimaryMap<Arg, ArgData>,
     insts: PrimaryMap<Inst, InstData>,
+    details: PrimaryMap<Inst, InstDetails>,
     blocks: PrimaryMap<Block, BlockData>,
     first_block: PackedOption<Block>,
     last_block: PackedOption<Block>,
@@ -97,6 +107,7 @@ impl Function {
             global,
             args: params.iter().map(|&ty| ArgData { ty, first_use: None.into(), name: Name::default() }).collect(),
             insts: PrimaryMap::new(),
+            details: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             first_block: None.into(),
             last_block: None.into(),
@@ -114,6 +125,7 @@ impl Function {
     /// Makes room for about this many more instructions and operands.
     pub fn reserve(&mut self, insts: usize, operands: usize) {
         self.insts.reserve(insts);
+        self.details.reserve(insts);
         self.operands.reserve(operands);
         self.links.reserve(operands);
     }
@@ -126,6 +138,7 @@ impl Function {
             copy
         }
         self.insts = with_room(self.insts.values().as_slice()).into();
+        self.details = with_room(self.details.values().as_slice()).into();
         (self.operands, self.links) = (with_room(&self.operands), with_room(&self.links));
         self.blocks = self.blocks.clone();
         (self.name_bytes, self.name_ends) = (with_room(&self.name_bytes), with_room(&self.name_ends));
@@ -173,7 +186,7 @@ impl Function {
         self.args = order.iter().map(|&arg| self.args[arg].clone()).collect();
         let rename = |value: Value| value.as_arg().map_or(value, |arg| renamed[arg.index()]);
         self.operands.iter_mut().for_each(|operand| *operand = rename(*operand));
-        self.insts.values_mut().for_each(|data| data.replacement = data.replacement.map(rename).into());
+        self.details.values_mut().for_each(|data| data.replacement = data.replacement.map(rename).into());
         self.records.values_mut().flatten().for_each(|record| record.map_values(rename));
     }
 
@@ -203,17 +216,19 @@ impl Function {
         let inst = self.insts.push(InstData {
             op,
             ty,
-            flags: Flags::NONE,
             first_operand: self.operands.len() as u32,
             operand_count: operands.len() as u32,
             first_use: None.into(),
+            block: None.into(),
+            next: None.into(),
+        });
+        self.details.push(InstDetails {
+            flags: Flags::NONE,
             attachments: Attachments::EMPTY,
             location: None.into(),
             name: Name::default(),
             replacement: None.into(),
-            block: None.into(),
             previous: None.into(),
-            next: None.into(),
             order: 0,
         });
         for &operand in operands {
@@ -227,6 +242,7 @@ impl Function {
     fn grow(&mut self, operands: usize) {
         let room = self.operands.len() / 4 + operands + 16;
         self.insts.reserve_exact(room * 2 / 3);
+        self.details.reserve_exact(room * 2 / 3);
         self.operands.reserve_exact(room);
         self.links.reserve_exact(room);
     }
@@ -234,9 +250,9 @@ impl Function {
     /// A copy of `inst` with its flags, metadata and name, in no block yet.
     pub fn clone_inst(&mut self, inst: Inst) -> Inst {
         let operands: smallvec::SmallVec<[Value; 8]> = self.operands(inst).into();
-        let InstData { op, ty, flags, attachments, location, name, .. } = self.insts[inst];
-        let copy = self.create_inst(op, ty, &operands);
-        let data = &mut self.insts[copy];
+        let InstDetails { flags, attachments, location, name, .. } = self.details[inst];
+        let copy = self.create_inst(self.op(inst), self.inst_type(inst), &operands);
+        let data = &mut self.details[copy];
         (data.flags, data.attachments, data.location, data.name) = (flags, attachments, location, name);
         copy
     }
@@ -278,25 +294,25 @@ impl Function {
     /// The flags of `inst`.
     #[inline]
     pub fn flags(&self, inst: Inst) -> Flags {
-        self.insts[inst].flags
+        self.details[inst].flags
     }
 
     /// Replaces the flags of `inst`.
     #[inline]
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        self.insts[inst].flags = flags;
+        self.details[inst].flags = flags;
     }
 
     /// The metadata of `inst`, `!dbg` aside.
     #[inline]
     pub fn attachments(&self, inst: Inst) -> Attachments {
-        self.insts[inst].attachments
+        self.details[inst].attachments
     }
 
     /// Replaces all the metadata of `inst`, `!dbg` aside.
     #[inline]
     pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
-        self.insts[inst].attachments = attachments;
+        self.details[inst].attachments = attachments;
     }
 
     /// The attachment of one kind.
@@ -331,14 +347,14 @@ impl Function {
     /// The `!dbg` location of `inst`.
     #[inline]
     pub fn location(&self, inst: Inst) -> Option<Md> {
-        self.insts[inst].location.expand()
+        self.details[inst].location.expand()
     }
 
     /// Sets or removes the `!dbg` location of `inst`.
     #[inline]
     pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
         self.has_had_location |= location.is_some();
-        self.insts[inst].location = location.into();
+        self.details[inst].location = location.into();
     }
 
     /// The name of an instruction, argument or block, without `%`; empty if it is numbered.
@@ -353,7 +369,7 @@ impl Function {
     #[inline]
     pub(crate) fn name_age(&self, value: Value) -> u32 {
         let Name(index) = match value.kind() {
-            ValueKind::Inst(inst) => self.insts[inst].name,
+            ValueKind::Inst(inst) => self.details[inst].name,
             ValueKind::Arg(arg) => self.args[arg].name,
             ValueKind::Block(block) => self.blocks[block].name,
             ValueKind::Const(_) => Name::default(),
@@ -386,7 +402,7 @@ impl Function {
         let name = Name(self.name_ends.len() as u32);
         self.name_ends.push(self.name_bytes.len() as u32);
         match value.kind() {
-            ValueKind::Inst(inst) => self.insts[inst].name = name,
+            ValueKind::Inst(inst) => self.details[inst].name = name,
             ValueKind::Arg(arg) => self.args[arg].name = name,
             ValueKind::Block(block) => self.blocks[block].name = name,
             ValueKind::Const(_) => {}
@@ -415,7 +431,7 @@ impl Function {
 
     /// Removes all locations and debug records.
     pub(crate) fn clear_debug_info(&mut self) {
-        self.insts.values_mut().for_each(|data| data.location = None.into());
+        self.details.values_mut().for_each(|data| data.location = None.into());
         self.has_had_location = false;
         self.records.clear();
     }

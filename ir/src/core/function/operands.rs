@@ -144,7 +144,7 @@ impl Function {
             self.set_use(slot, new);
         }
         if let Some(inst) = old.as_inst() {
-            self.insts[inst].replacement = new.into();
+            self.details[inst].replacement = new.into();
         }
     }
 
@@ -157,7 +157,7 @@ impl Function {
     /// The value that has taken over the uses of `inst`, which need not be erased yet.
     #[inline]
     pub fn replacement(&self, inst: Inst) -> Option<Value> {
-        self.insts[inst].replacement.expand()
+        self.details[inst].replacement.expand()
     }
 
     /// What stands for `value` now: itself, or for an erased instruction whatever replaced it. If that too was erased
@@ -166,7 +166,7 @@ impl Function {
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Some(inst) = value.as_inst()
             && !self.is_live(inst)
-            && let Some(replacement) = self.insts[inst].replacement.expand()
+            && let Some(replacement) = self.details[inst].replacement.expand()
         {
             value = replacement;
         }
