@@ -173,9 +173,13 @@ impl Walk {
 
     fn read_bodies(&mut self, module: &Module, places: &[usize]) {
         let read = |&place: &usize| {
-            let (func, mut named) = (&module.functions[place], Vec::new());
-            references::in_body(&module.ctx, func, &mut |global| named.extend(self.places[global].map(|_| global)));
-            (func.global(), func.all_insts().count(), named)
+            let (func, mut size, mut named) = (&module.functions[place], 0, Vec::new());
+            // The order of the calls decides where a cycle is cut.
+            for inst in func.all_insts() {
+                references::in_inst(&module.ctx, func, inst, &mut |it| named.extend(self.places[it].map(|_| it)));
+                size += 1;
+            }
+            (func.global(), size, named)
         };
         for (function, size, named) in map_in_parallel(places, read) {
             named.iter().for_each(|&global| self.standings[global].references += 1);
@@ -230,6 +234,13 @@ impl Walk {
         attrs.has(AttrKind::AlwaysInline) || !attrs.has(AttrKind::NoInline) && (size <= LARGE_INSTS || has_one_caller)
     }
 
+    /// About how many instructions the body at `place` has once its callees are inlined.
+    fn likely_size(&self, module: &Module, place: usize) -> usize {
+        let function = module.functions[place].global();
+        let inlined = self.named[function].iter().filter(|&&callee| self.is_likely_inlined(module, callee));
+        inlined.chain([&function]).map(|&it| self.standings[it].size).sum()
+    }
+
     /// Gives a function the personality of a callee, whose landing pads it may be about to gain. A pass cannot, since
     /// declarations are frozen while functions run in parallel.
     fn lend_personality(&self, module: &mut Module, place: usize) -> bool {
@@ -269,14 +280,15 @@ impl Walk {
         layer: &[usize],
         options: &RunOptions,
     ) -> Result<Vec<(usize, Job, u32)>, RunError> {
-        let mut take = |&place: &usize| {
+        let mut sizes: Vec<_> = layer.iter().map(|&place| (self.likely_size(unit.module, place), place)).collect();
+        // The largest first, so that no thread is left alone with one at the end.
+        sizes.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
+        let is_shared = sizes.len() > 1 && sizes.iter().map(|&(size, _)| size).sum::<usize>() >= PARALLEL_INSTS;
+        let take = |(_, place)| {
             let func = take_body(unit.module, place);
             Task { place, job: Job::new(&func, options), func, sole_call_depth: 0 }
         };
-        let mut tasks: Vec<Task> = layer.iter().map(&mut take).collect();
-        let size = |task: &Task| self.standings[task.func.global()].size;
-        tasks.sort_by_key(|task| std::cmp::Reverse(size(task)));
-        let is_shared = tasks.len() > 1 && tasks.iter().map(size).sum::<usize>() >= PARALLEL_INSTS;
+        let mut tasks: Vec<Task> = sizes.into_iter().map(take).collect();
         let (ctx, facts) = (&unit.module.ctx, &*unit.facts);
         let callees = Some(Callees { bodies: &unit.module.functions, standings: &self.standings });
         let run_one = |scratch: &mut Bump, task: &mut Task| {

@@ -1,6 +1,6 @@
 //! Which globals a body or an initializer names. Constants have no use lists, so passes across functions scan for this.
 
-use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, MdKind, Module};
+use memopt_ir::{Const, ConstKind, Context, Function, Global, GlobalKind, Inst, MdKind, Module};
 use rustc_hash::FxHashSet;
 
 /// Visits each global that `constant` is built from.
@@ -26,13 +26,17 @@ fn in_members(ctx: &Context, kind: &ConstKind, visit: &mut impl FnMut(Global)) {
     }
 }
 
-/// Visits each global that the instructions of `func` name, once for each operand.
-pub(crate) fn in_body(ctx: &Context, func: &Function, visit: &mut impl FnMut(Global)) {
-    for inst in func.all_insts() {
-        for constant in func.operands(inst).iter().filter_map(|operand| operand.as_const()) {
-            in_constant(ctx, constant, visit);
-        }
+/// Visits each global that `inst` names, once for each operand.
+#[inline]
+pub(crate) fn in_inst(ctx: &Context, func: &Function, inst: Inst, visit: &mut impl FnMut(Global)) {
+    for constant in func.operands(inst).iter().filter_map(|operand| operand.as_const()) {
+        in_constant(ctx, constant, visit);
     }
+}
+
+/// Likewise for all the instructions of `func`, in no particular order.
+pub(crate) fn in_body(ctx: &Context, func: &Function, visit: &mut impl FnMut(Global)) {
+    func.live_insts().for_each(|inst| in_inst(ctx, func, inst, visit));
 }
 
 /// The globals that each body of `module` names.

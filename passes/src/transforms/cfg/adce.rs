@@ -52,8 +52,7 @@ fn run(unit: &mut Unit) {
     let flow = unit.flow();
     let needed = find_needed(unit.effects(), &flow);
     let func = unit.func();
-    let is_needless = |&inst: &Inst| !needed.contains(inst.index()) && !matches!(func.op(inst), Op::Br);
-    let needless: Vec<Inst> = func.all_insts().filter(is_needless).collect();
+    let needless = func.find_insts(|inst| !needed.contains(inst.index()) && !matches!(func.op(inst), Op::Br));
     if needless.is_empty() {
         return;
     }
@@ -86,7 +85,7 @@ fn run(unit: &mut Unit) {
 
 fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
     let func = effects.func;
-    let (mut insts, mut blocks): (Vec<Inst>, Vec<Block>) = Default::default();
+    let (mut insts, mut blocks) = (Vec::with_capacity(func.inst_capacity()), Vec::new());
     let (mut owners, mut waiting) = (Owners::new(effects), FxHashMap::<Inst, Vec<Inst>>::default());
     for block in func.blocks() {
         let closes_cycle = flow.cfg.successors(block).iter().any(|&to| flow.cfg.rank(to) <= flow.cfg.rank(block));
@@ -109,12 +108,13 @@ fn find_needed(effects: Effects, flow: &Flow) -> FixedBitSet {
     while let Some(inst) = insts.pop() {
         if !needed.put(inst.index()) {
             if null_test(effects, inst).is_none() {
-                insts.extend(func.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+                let operands = func.operands(inst).iter().filter_map(|operand| operand.as_inst());
+                insts.extend(operands.filter(|operand| !needed.contains(operand.index())));
             }
             if !waiting.is_empty() && matches!(func.op(inst), Op::Alloca { .. } | Op::Call(_)) {
                 insts.extend(waiting.remove(&inst).into_iter().flatten());
             }
-            blocks.push(func.block_of(inst));
+            blocks.extend(Some(func.block_of(inst)).filter(|block| !must_run.contains(block.index())));
             if matches!(func.op(inst), Op::Phi) {
                 insts.extend(func.incoming(inst).map(|(_, source)| func.terminator(source)));
             }

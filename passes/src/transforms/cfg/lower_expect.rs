@@ -37,10 +37,7 @@ const LIKELY: u64 = 2000;
 const MAX_STEPS: usize = 4;
 
 fn calls_of(unit: &Unit, wanted: &[Intrinsic]) -> Vec<Inst> {
-    unit.func()
-        .all_insts()
-        .filter(|&inst| unit.func().intrinsic(unit.ctx, inst).is_some_and(|it| wanted.contains(&it)))
-        .collect()
+    unit.func().find_insts(|inst| unit.func().intrinsic(unit.ctx, inst).is_some_and(|it| wanted.contains(&it)))
 }
 
 fn run(unit: &mut Unit) {

@@ -60,11 +60,11 @@ fn drop_broken_promises(module: &mut Module) {
     };
     let ctx = &mut module.ctx;
     edit_in_parallel(&mut module.functions, |func| {
-        let promises = |&inst: &memopt_ir::Inst| {
+        let promises = |inst| {
             let lists = func.op(inst).call_sig().map(|sig| &ctx.attr_list(ctx.call_sig(sig).attrs).params);
             lists.is_some_and(|params| params.iter().any(|&set| ctx.attrs(set).has(AttrKind::Initializes)))
         };
-        for call in func.all_insts().filter(promises).collect::<Vec<_>>() {
+        for call in func.find_insts(promises) {
             func.edit_call_attrs(ctx, call, |list| without(ctx, list));
         }
     });

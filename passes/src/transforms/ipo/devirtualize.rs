@@ -24,8 +24,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
 
 fn run(unit: &mut Unit) {
     let func = unit.func();
-    let is_indirect = |&inst: &Inst| func.op(inst).call_sig().is_some() && !func.operand(inst, 0).is_const();
-    let calls: Vec<Inst> = func.all_insts().filter(is_indirect).collect();
+    let calls = func.find_insts(|inst| func.op(inst).call_sig().is_some() && !func.operand(inst, 0).is_const());
     if calls.is_empty() || unit.facts.points_to().is_none() {
         return;
     }

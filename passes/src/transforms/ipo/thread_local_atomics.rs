@@ -40,7 +40,8 @@ enum Plain {
 
 fn run(unit: &mut Unit) {
     let func = unit.func();
-    let atomics: Vec<_> = func.all_insts().filter_map(|inst| Some((inst, find_plain(func.op(inst))?))).collect();
+    let plain = |inst| Some((inst, find_plain(func.op(inst))?));
+    let atomics: Vec<_> = func.find_insts(|inst| plain(inst).is_some()).into_iter().filter_map(plain).collect();
     if atomics.is_empty() || unit.facts.points_to().is_none() {
         return;
     }

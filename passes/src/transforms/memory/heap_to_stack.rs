@@ -54,8 +54,7 @@ struct Plan {
 
 fn run(unit: &mut Unit) {
     let (ctx, effects, func) = (unit.ctx, unit.effects(), unit.func());
-    let is_allocation = |&inst: &Inst| func.inst_type(inst) == Type::PTR && effects.allocation(inst).is_some();
-    let candidates: Vec<Inst> = func.all_insts().filter(is_allocation).collect();
+    let candidates = func.find_insts(|inst| func.inst_type(inst) == Type::PTR && effects.allocation(inst).is_some());
     if candidates.is_empty() {
         return;
     }

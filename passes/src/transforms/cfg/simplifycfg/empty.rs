@@ -60,14 +60,14 @@ pub(super) fn bypass_empty_blocks(ctx: &Context, func: &mut Function, order: &Cf
 
 /// Removes the empty blocks that lead to `target`, and adds to `staying` those that its phis need.
 fn bypass_into(ctx: &Context, func: &mut Function, order: &Cfg, target: Block, staying: &mut Vec<Block>) -> usize {
-    let phis: Vec<Inst> = func.phis(target).collect();
+    let phis: SmallVec<[Inst; 8]> = func.phis(target).collect();
     let mut values_from: FxHashMap<Block, SmallVec<[Value; 4]>> = FxHashMap::default();
     for (index, &phi) in phis.iter().enumerate() {
         for (value, source) in func.incoming(phi) {
             values_from.entry(source).or_default().resize(index + 1, value);
         }
     }
-    let (mut candidates, mut count): (Vec<Block>, _) = (func.predecessors(target).collect(), 0);
+    let (mut candidates, mut count): (SmallVec<[Block; 8]>, _) = (func.predecessors(target).collect(), 0);
     while let Some(empty) = candidates.pop() {
         if !func.is_placed(empty) || find_target(ctx, func, order, empty) != Some(target) {
             continue;
@@ -86,10 +86,10 @@ fn bypass_into(ctx: &Context, func: &mut Function, order: &Cfg, target: Block, s
             staying.push(empty);
             continue;
         }
-        for source in func.predecessors(empty).collect::<Vec<_>>() {
+        for source in func.predecessors(empty).collect::<SmallVec<[Block; 8]>>() {
             let values = values_via(source);
             phis.iter().zip(&values).for_each(|(&phi, &value)| func.add_incoming(phi, value, source));
-            values_from.insert(source, values);
+            values_from.extend((!phis.is_empty()).then_some((source, values)));
             candidates.push(source);
         }
         for phi in own_phis {

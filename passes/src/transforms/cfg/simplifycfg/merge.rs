@@ -10,8 +10,9 @@
 //!
 //! Each chain is merged from its head, so no instruction moves twice.
 
-use cranelift_entity::SecondaryMap;
 use memopt_ir::{Block, Function, Op};
+
+use crate::utils::tables::filled;
 
 /// The successor that can become the end of `block`.
 pub(super) fn find_absorbed(func: &Function, block: Block) -> Option<Block> {
@@ -25,7 +26,7 @@ pub(super) fn find_absorbed(func: &Function, block: Block) -> Option<Block> {
 
 /// Merges every straight line of blocks into its first, and returns how many blocks went.
 pub(super) fn merge_and_count(func: &mut Function) -> usize {
-    let mut head_of: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+    let mut head_of = filled::<Block, Option<Block>>(func.block_capacity());
     let (mut renamed, mut count) = (Vec::new(), 0);
     let mut current = Some(func.entry());
     while let Some(head) = current {

@@ -12,10 +12,11 @@
 //!
 //! Cost: linear in the operands, times a logarithm at worst.
 
-use cranelift_entity::SecondaryMap;
 use memopt_ir::{Block, Function, Inst, UnionFind, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use crate::utils::tables::filled;
 
 /// Each value before the operand at `next` is the phi itself, or the same as the one at `common`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -64,7 +65,10 @@ impl Classes {
 }
 
 pub(super) fn has_trivial_phi(func: &Function, block: Block) -> bool {
-    func.phis(block).any(|phi| Search::default().find_only_value(func, phi, &mut Classes::default()).is_some())
+    func.phis(block).any(|phi| {
+        let mut others = func.operands(phi).iter().step_by(2).filter(|&&value| value != phi.into());
+        others.next().is_some_and(|first| others.all(|other| other == first))
+    })
 }
 
 /// Gives the number removed.
@@ -74,7 +78,7 @@ pub(super) fn remove_trivial_phis(func: &mut Function, blocks: &[Block]) -> usiz
     }
     let mut pending: Vec<Inst> = blocks.iter().flat_map(|&block| func.phis(block)).collect();
     pending.reverse();
-    let mut searches: SecondaryMap<Inst, Search> = SecondaryMap::new();
+    let mut searches = filled::<Inst, Search>(func.inst_capacity());
     let mut waiting: FxHashMap<Value, SmallVec<[Inst; 2]>> = FxHashMap::default();
     let (mut classes, mut removed) = (Classes::default(), Vec::new());
     while let Some(phi) = pending.pop() {

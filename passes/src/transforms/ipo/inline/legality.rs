@@ -1,5 +1,7 @@
 //! Whether a body means the same once it is part of its caller.
 
+use std::cell::LazyCell;
+
 use memopt_ir::{AllocaKind, AttrKind, AttrSetData, Context, Function, Inst, Intrinsic, Op, TailKind, cfg::Cfg};
 use memopt_memssa::Effects;
 
@@ -85,7 +87,7 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
             return Err(Missed::AttributesDiffer);
         }
     }
-    let has_same_features = || added_features(ctx, outer).eq(added_features(ctx, inner));
+    let has_same_features = LazyCell::new(|| added_features(ctx, outer).eq(added_features(ctx, inner)));
     let must_stay_tail = effects.is_guaranteed_tail_call(site);
     let mut frame_bytes = 0u64;
     for inst in callee.all_insts() {
@@ -98,7 +100,7 @@ pub(super) fn check(effects: Effects, site: Inst, callee: &Function, motive: Mot
             Op::IndirectBr | Op::CallBr(_) | Op::CatchSwitch { .. } | Op::CleanupPad => false,
             Op::Call(_) | Op::Invoke(_) => {
                 // The copy is followed by a jump, so it cannot keep a promise of constant stack space.
-                can_move_call(ctx, callee, inst, has_same_features)
+                can_move_call(ctx, callee, inst, || *has_same_features)
                     && !(matches!(caller.op(site), Op::Invoke(_)) && unwind::throws_past_pads(ctx, callee, inst))
                     && !(must_stay_tail && Effects { func: callee, ..effects }.is_guaranteed_tail_call(inst))
             }

@@ -95,8 +95,7 @@ struct Inliner<'a> {
 
 fn run(unit: &mut Unit, callees: &Callees, policy: Policy) {
     let (ctx, func) = (unit.ctx, unit.func());
-    let has_body = |call| func.as_call(ctx, call).and_then(|call| callees.body(call.target?)).is_some();
-    let calls: Vec<Inst> = func.all_insts().filter(|&inst| has_body(inst)).collect();
+    let calls = func.find_insts(|inst| func.as_call(ctx, inst).and_then(|call| callees.body(call.target?)).is_some());
     if calls.is_empty() {
         return;
     }
